@@ -1,0 +1,150 @@
+import csv
+from datetime import date
+from statistics import NormalDist
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from makers import ROOT
+
+from fetalus import InputError
+from fetalus.growth.age import AGE_EQUATIONS, age_from_size
+from fetalus.growth.charts import Z_95, OutsideChart, weeks_and_days
+from fetalus.growth.dates import parse_age_days, parse_date
+from fetalus.growth.dating import Pregnancy, acog_limit_days, date_pregnancy
+from fetalus.growth.size import SIZE_CURVES, centile_at_age
+
+with (ROOT / "Testing/published-values.csv").open() as file:
+    PUBLISHED = list(csv.DictReader(file))
+SCAN = date(2026, 3, 1)
+
+
+@pytest.mark.parametrize("row", PUBLISHED, ids=lambda row: f"{row['reference']} {row['quantity']} {row['input']}")
+def test_published_value(row):
+    chart, words, value = row["reference"].split("-")[0].lower(), row["quantity"].split(), float(row["input"])
+    level = words[-1]
+    quantile = float(level[1:]) / 100 if level[0] == "P" else NormalDist().cdf(float(level[1:]))
+    if words[0] == "GA":
+        equation, z = AGE_EQUATIONS[chart, words[2].lower()], NormalDist().inv_cdf(quantile)
+        days = equation.days(value)
+        high = equation.limits(value, days)[1]
+        days = days * (high / days) ** (z / Z_95) if chart == "verburg" else days + (high - days) * z / Z_95
+        found = days / 7 if row["unit"] == "weeks" else days
+    else:
+        found = SIZE_CURVES[chart, words[0].lower()].size_mm(
+            value * (7 if row["input unit"] == "weeks" else 1), quantile
+        )
+    assert found == pytest.approx(float(row["expected"]), abs=float(row["tolerance"]))
+
+
+@given(st.sampled_from(sorted(AGE_EQUATIONS)), st.floats(0, 0.99))
+def test_age_grows_with_size_and_lies_in_its_interval(key, share):
+    low, high = AGE_EQUATIONS[key].range_mm
+    size_mm = low + share * (high - low)
+    age, larger = (age_from_size(key[1], size_mm + step, key[0]) for step in (0, 0.1))
+    unsure = age_from_size(key[1], size_mm, key[0], error_mm=5)
+    assert (
+        unsure.interval_days[0]
+        < age.interval_days[0]
+        < age.days
+        < larger.days
+        < age.interval_days[1]
+        < unsure.interval_days[1]
+    )
+
+
+@given(st.sampled_from(sorted(SIZE_CURVES)), st.floats(0, 1), st.floats(0.03, 0.97))
+def test_a_centile_inverts_its_curve(key, share, quantile):
+    curve = SIZE_CURVES[key]
+    days = curve.range_days[0] + share * (curve.range_days[1] - curve.range_days[0])
+    assert centile_at_age(key[1], curve.size_mm(days, quantile), days, key[0]).percent == pytest.approx(100 * quantile)
+
+
+@pytest.mark.parametrize(
+    ("measure", "size_mm", "chart", "advice"),
+    [
+        ("hc", 97.9, "intergrowth", "date by CRL"),
+        ("hc", 300.1, "intergrowth", "Hadlock"),
+        ("hc", 67, "hadlock", "date by CRL"),
+        ("hc", 200, "robinson", "no dating equation"),
+        ("crl", 84.1, "intergrowth", "date by HC"),
+        ("crl", 84.1, "hadlock", "date by HC"),
+        ("crl", 14, "intergrowth", "Robinson"),
+        ("crl", 71, "verburg", "5 to 70"),
+    ],
+)
+def test_nothing_is_read_outside_a_chart(measure, size_mm, chart, advice):
+    dating = date_pregnancy(measure, size_mm, Pregnancy(chart=chart, scan_date=SCAN))
+    assert (dating.ga_days, dating.due_date, dating.chart) == (None, None, None) and advice in dating.reason
+
+
+def test_the_interval_widens_to_three_weeks():
+    widths = [(age := age_from_size("hc", mm, "intergrowth")).interval_days[1] - age.days for mm in (98, 270, 300)]
+    assert widths == pytest.approx([7, 21, 21], abs=0.1)
+
+
+def test_who_gives_no_number_beyond_its_curves():
+    assert vars(centile_at_age("hc", 150, 140, "who")) == {"z_score": None, "percent": None, "text": "<2.5"}
+    with pytest.raises(OutsideChart):
+        centile_at_age("hc", 90, 97, "who")
+
+
+def test_there_is_no_due_date_without_a_scan_date_and_no_centile_without_another_age():
+    dating = date_pregnancy("hc", 175, Pregnancy())
+    assert dating.ga_days and dating.due_date is None and dating.centile is None
+
+
+def test_due_date_and_the_comparison_with_the_lmp():
+    dating = date_pregnancy("crl", 60, Pregnancy(scan_date=SCAN, lmp=date(2025, 12, 14)))
+    assert (round(dating.ga_days), dating.due_date) == (87, "2026-09-10")
+    assert (dating.lmp_age_days, dating.lmp_difference_days, dating.acog_limit_days) == (77, 10, 7)
+    assert dating.lmp_due_date == "2026-09-20" and dating.centile > 99 and "favors the ultrasound" in dating.notes[0]
+
+
+@pytest.mark.parametrize("known", [{"established_due_date": date(2026, 7, 19)}, {"known_age_days": 140}])
+def test_an_established_date_is_never_replaced(known):
+    dating = date_pregnancy("hc", 172.5, Pregnancy(scan_date=SCAN, lmp=date(2025, 9, 1), **known))
+    assert dating.due_date is None and dating.lmp_difference_days is None
+    assert dating.known_age_days == 140 and dating.centile == pytest.approx(50, abs=1)
+
+
+def test_an_lmp_after_the_scan_is_not_used():
+    dating = date_pregnancy("hc", 175, Pregnancy(scan_date=SCAN, lmp=date(2026, 10, 1)))
+    assert dating.lmp_age_days is None and dating.centile is None and "impossible" in dating.notes[0]
+
+
+def test_acog_limits_change_on_the_published_days():
+    assert [acog_limit_days(days) for days in (62, 63, 111, 112, 153, 154, 195, 196)] == [5, 7, 7, 10, 10, 14, 14, 21]
+
+
+def test_hadlock_gets_the_bpd_from_outer_to_inner(records):
+    (converted,), (direct,) = records("age", "--bpd", 50), records("age", "--bpd", 48.167307, "--outer-inner")
+    assert converted["chart"] == "hadlock" and "estimated" in converted["notes"][0]
+    assert converted["ga_days"] == pytest.approx(direct["ga_days"]) == pytest.approx(143.97, abs=0.01)
+    assert records("age", "--bpd", 50, "--chart", "intergrowth")[0]["status"] == "refused"
+
+
+def test_days_are_rounded_before_weeks():
+    assert weeks_and_days(139.6) == "20w0d"
+
+
+@pytest.mark.parametrize(
+    "text", ["2026-03-25", "20260325", "25/03/2026", "3/25/2026", "25.3.2026", "25 Mar 2026", "March 25, 2026"]
+)
+def test_clear_dates(text):
+    assert parse_date(text) == date(2026, 3, 25)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("01/02/2026", "ambiguous"), ("25/03/26", "not a date"), ("2026-02-30", "not a date")]
+)
+def test_unclear_dates(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_date(text)
+
+
+def test_ages():
+    assert [parse_age_days(text) for text in ("20w3d", "20+3", "20W 3D", "143d", "20w")] == [143, 143, 143, 143, 140]
+    for text in ("20.3", "20", "20w7d"):
+        with pytest.raises(InputError):
+            parse_age_days(text)

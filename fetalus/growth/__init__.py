@@ -1,0 +1,1 @@
+"""Dating and growth equations. Sources and ranges are in docs/dating.md."""

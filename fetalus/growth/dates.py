@@ -1,0 +1,36 @@
+"""Dates and ages as people type them."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime
+
+from fetalus import InputError
+
+_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+
+
+def parse_date(text: str) -> date:
+    """Any common spelling with a four-digit year, unless it could be two different days."""
+    spaced = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", re.sub(r"[-/.,\s]+", " ", text).strip())
+    readings = set()
+    for pattern in _FORMATS:
+        with suppress(ValueError):
+            readings.add(datetime.strptime(spaced, pattern).date())
+    if len(readings) > 1:
+        first, second = sorted(readings)
+        raise InputError(f"The date {text} is ambiguous: it could be {first} or {second}. Write it as YYYY-MM-DD.")
+    if not readings or not 1950 < min(readings).year < 2200:
+        raise InputError(f"{text!r} is not a date. Write it as YYYY-MM-DD.")
+    return readings.pop()
+
+
+def parse_age_days(text: str) -> int:
+    """20w3d, 20+3, 20w or 143d. A bare 20.3 is refused: it is used both for 20w3d and for 20.3 weeks."""
+    compact = re.sub(r"\s", "", text.lower())
+    if match := re.fullmatch(r"(\d\d?)(?:w|[w+]([0-6])d?)", compact):
+        days = 7 * int(match[1]) + int(match[2] or 0)
+    elif match := re.fullmatch(r"(\d{1,3})d", compact):
+        days = int(match[1])
+    else:
+        raise InputError(f"{text!r} is not a clear age. Write weeks and days as 20w3d or 20+3, or days as 143d.")
+    return days

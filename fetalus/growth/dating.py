@@ -1,0 +1,161 @@
+"""What a measurement says about a pregnancy, given what is already known of it."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+from fetalus import InputError
+from fetalus.growth.age import AGE_EQUATIONS, age_from_size
+from fetalus.growth.charts import (
+    CHART_TITLES,
+    DATING_CHARTS,
+    GROWTH_CHARTS,
+    TERM_DAYS,
+    Measure,
+    OutsideChart,
+    outer_inner_bpd_mm,
+)
+from fetalus.growth.size import centile_at_age
+
+# ACOG Committee Opinion 700: below this age by LMP in days, redate at a difference of more than so many days.
+_ACOG_LIMITS_DAYS = ((63, 5), (112, 7), (154, 10), (196, 14))
+_POSSIBLE_AGE_DAYS = (21, 315)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pregnancy:
+    """What the user knows, and which charts to use. Today's date is never assumed."""
+
+    scan_date: date | None = None
+    lmp: date | None = None
+    established_due_date: date | None = None
+    known_age_days: float | None = None
+    chart: str = "intergrowth"
+    growth_chart: str = "intergrowth"
+
+    def __post_init__(self) -> None:
+        if self.chart not in DATING_CHARTS or self.growth_chart not in GROWTH_CHARTS:
+            raise InputError(f"The dating charts are {DATING_CHARTS}, and the growth charts {GROWTH_CHARTS}.")
+        if self.established_due_date and self.known_age_days is not None:
+            raise InputError("Give an established due date or a known age, not both.")
+
+    def scanned_on(self, day: date | None) -> "Pregnancy":
+        """Take the file's date unless the user gave one."""
+        return replace(self, scan_date=self.scan_date or day)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dating:
+    """Dates are YYYY-MM-DD. `due_date` is a new one, so it is None where one is established."""
+
+    ga_days: float | None = None
+    ga_interval_days: tuple[float, float] | None = None
+    chart: str | None = None
+    scan_date: str | None = None
+    due_date: str | None = None
+    established_due_date: str | None = None
+    lmp_due_date: str | None = None
+    lmp_age_days: int | None = None
+    lmp_difference_days: int | None = None
+    acog_limit_days: int | None = None
+    known_age_days: float | None = None  # the age at which the centile is read
+    z_score: float | None = None
+    centile: float | None = None
+    centile_text: str | None = None
+    growth_chart: str | None = None
+    reason: str | None = None  # why there is no number or no date, and what to do
+    notes: tuple[str, ...] = ()
+
+
+def acog_limit_days(lmp_age_days: int) -> int:
+    return next((limit for below, limit in _ACOG_LIMITS_DAYS if lmp_age_days < below), 21)
+
+
+def date_pregnancy(
+    measure: Measure, size_mm: float, pregnancy: Pregnancy, error_mm: float = 0.0, is_outer_inner: bool = False
+) -> Dating:
+    """Age, due date and centile, as far as each can be given. A BPD is outer to outer unless `is_outer_inner`."""
+    dating = Dating(scan_date=_iso(pregnancy.scan_date), established_due_date=_iso(pregnancy.established_due_date))
+
+    def size_for(chart: str) -> float:
+        if measure != "bpd" or is_outer_inner == (chart != "intergrowth"):
+            return size_mm
+        if is_outer_inner:
+            raise OutsideChart("INTERGROWTH-21st takes a BPD from outer to outer. Choose Hadlock or WHO.")
+        return outer_inner_bpd_mm(size_mm)
+
+    if measure == "bpd" and not is_outer_inner:
+        dating = _noted(dating, f"Hadlock and WHO take the BPD outer to inner, estimated as {size_for('who'):.1f} mm.")
+    try:
+        age = age_from_size(measure, size_for(pregnancy.chart), pregnancy.chart, error_mm)
+        dating = replace(dating, ga_days=age.days, ga_interval_days=age.interval_days, chart=pregnancy.chart)
+        if not AGE_EQUATIONS[pregnancy.chart, measure].is_table_checked:
+            dating = _noted(
+                dating, f"This {CHART_TITLES[pregnancy.chart]} equation is not checked against a published table."
+            )
+    except OutsideChart as error:
+        dating = replace(dating, reason=str(error))
+    dating = _with_known_age(_with_lmp(_with_due_date(dating, pregnancy), pregnancy), pregnancy)
+    if dating.known_age_days is None:
+        return dating
+    chart = pregnancy.growth_chart
+    try:
+        centile = centile_at_age(measure, size_for(chart), dating.known_age_days, chart)
+    except OutsideChart as error:
+        return _noted(dating, str(error))
+    if (chart, measure) == ("who", "bpd"):
+        dating = _noted(dating, "WHO's BPD curves are not checked against a published table.")
+    return replace(
+        dating, z_score=centile.z_score, centile=centile.percent, centile_text=centile.text, growth_chart=chart
+    )
+
+
+def _with_due_date(dating: Dating, pregnancy: Pregnancy) -> Dating:
+    if pregnancy.scan_date is None:
+        needs_it = pregnancy.lmp or pregnancy.established_due_date
+        return _noted(dating, "Give the scan's date to compare with the known dates.") if needs_it else dating
+    if dating.ga_days is None or _is_established(pregnancy):
+        return dating
+    return replace(dating, due_date=_iso(pregnancy.scan_date + timedelta(TERM_DAYS - round(dating.ga_days))))
+
+
+def _with_lmp(dating: Dating, pregnancy: Pregnancy) -> Dating:
+    if pregnancy.lmp is None or pregnancy.scan_date is None:
+        return dating
+    age_days = (pregnancy.scan_date - pregnancy.lmp).days
+    if not _POSSIBLE_AGE_DAYS[0] <= age_days <= _POSSIBLE_AGE_DAYS[1]:
+        return _noted(dating, f"The last menstrual period gives an impossible age of {age_days} days. Check the dates.")
+    dating = replace(dating, lmp_age_days=age_days, lmp_due_date=_iso(pregnancy.lmp + timedelta(TERM_DAYS)))
+    if dating.ga_days is None or _is_established(pregnancy):
+        return dating
+    difference, limit = round(dating.ga_days) - age_days, acog_limit_days(age_days)
+    advice = (
+        "over ACOG's limit of {} days, which favors the ultrasound date."
+        if abs(difference) > limit
+        else ("within ACOG's limit of {} days, so the LMP date stands.")
+    )
+    caveat = " From 14 weeks that limit assumes abdomen and femur were measured too." if age_days >= 98 else ""
+    dating = replace(dating, lmp_difference_days=difference, acog_limit_days=limit)
+    return _noted(dating, f"The difference of {difference:+d} days is {advice.format(limit)}{caveat}")
+
+
+def _with_known_age(dating: Dating, pregnancy: Pregnancy) -> Dating:
+    if not _is_established(pregnancy):
+        return replace(dating, known_age_days=dating.lmp_age_days)
+    days = pregnancy.known_age_days
+    if pregnancy.established_due_date and pregnancy.scan_date:
+        days = TERM_DAYS - (pregnancy.established_due_date - pregnancy.scan_date).days
+    if days is not None and not _POSSIBLE_AGE_DAYS[0] <= days <= _POSSIBLE_AGE_DAYS[1]:
+        return _noted(dating, f"The established dates give an impossible age of {days:g} days. Check them.")
+    return replace(dating, known_age_days=days)
+
+
+def _is_established(pregnancy: Pregnancy) -> bool:
+    return pregnancy.established_due_date is not None or pregnancy.known_age_days is not None
+
+
+def _noted(dating: Dating, note: str) -> Dating:
+    return replace(dating, notes=(*dating.notes, note))
+
+
+def _iso(day: date | None) -> str | None:
+    return day.isoformat() if day else None

@@ -1,0 +1,45 @@
+"""Small resampled views of an image, as the networks take them."""
+
+import cv2
+import numpy as np
+
+from fetalus.arrays import Affine, Gray
+from fetalus.geometry import affine
+
+_LARGEST_STEP_PX = 1.6  # a coarser step would alias speckle and thin bone
+
+
+class Pyramid:
+    """An image with its halvings, made on demand, so that a view costs the same at any size."""
+
+    def __init__(self, pixels: Gray) -> None:
+        self.pixels = pixels
+        self._levels = [pixels]
+        self.size = (pixels.shape[1], pixels.shape[0])
+
+    def view(self, view_to_image: Affine, size: tuple[int, int]) -> Gray:
+        """Resample to (width, height). What lies outside the image is black."""
+        (p, q), (r, s) = view_to_image[:2, :2].tolist()
+        step_px, level = abs(p * s - q * r) ** 0.5, 0
+        while step_px / 2**level > _LARGEST_STEP_PX and min(self._level(level).shape) >= 4:
+            level += 1
+        matrix = affine.resizing(0.5**level, 0.5**level) @ view_to_image
+        return cv2.warpAffine(self._level(level), matrix[:2], size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+
+    def _level(self, level: int) -> Gray:
+        while len(self._levels) <= level:
+            rows, columns = (n // 2 for n in self._levels[-1].shape)
+            even = self._levels[-1][: 2 * rows, : 2 * columns]
+            self._levels.append(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
+        return self._levels[level]
+
+
+def warp_labels(labels: Gray, view_to_image: Affine, size: tuple[int, int]) -> Gray:
+    return cv2.warpAffine(labels, view_to_image[:2], size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
+
+
+def whole_view(image_size: tuple[int, int], view_size: tuple[int, int], pixel_aspect: float = 1.0) -> Affine:
+    """View to image, for a view that shows all of it undistorted. `pixel_aspect` is a pixel's height over its width."""
+    step_px = max(image_size[0] / view_size[0], image_size[1] * pixel_aspect / view_size[1])
+    shrink = affine.scaling(step_px, step_px / pixel_aspect)
+    return np.asarray(affine.from_center(image_size) @ shrink @ np.linalg.inv(affine.from_center(view_size)))
