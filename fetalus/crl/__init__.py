@@ -1,0 +1,1 @@
+"""The crown-rump length and its audit: image in, measurement out."""

@@ -1,0 +1,75 @@
+"""Finds the fetus: one look at the whole image, then close looks until crown and rump settle."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fetalus.arrays import Affine, Array, Gray, Network
+from fetalus.crl.outline import Outline, outline_of
+from fetalus.crl.views import LABEL_STRIDE, LANDMARK_STRIDE, VIEW_SIZE, close_view, most_likely
+from fetalus.geometry import affine
+from fetalus.geometry.contour import regions_by_area
+from fetalus.images.views import Pyramid, warp_labels, whole_view
+
+_SETTLED_SHIFT = 0.03  # of the length
+_MOST_CLOSE_LOOKS = 4
+_LANDMARK_REACH = 0.12  # of the length
+_WORKING_PX = 640
+
+
+@dataclass(frozen=True)
+class Sighting:
+    logits: Array
+    view_to_image: Affine
+    fetus_logit: float
+    # For crown and rump: how sure the network is of that landmark, near that end of the mask's longest chord.
+    landmark_logits: tuple[float, float]
+    length_px: float
+    unsteadiness: float  # how far the ends moved at the last look, as a part of the length
+
+    def labels(self, size: tuple[int, int]) -> Gray:
+        return _labels(self.logits, self.view_to_image, size, zoom=2 * LABEL_STRIDE)
+
+
+def find_fetus(network: Network, pyramid: Pyramid, pixel_aspect: float = 1.0) -> Sighting | None:
+    # Between looks, the outline is kept on a grid of square pixels whose size does not grow with the image.
+    grid_to_image = whole_view(pyramid.size, (_WORKING_PX, _WORKING_PX), pixel_aspect)
+    view_to_grid = np.linalg.inv(grid_to_image) @ whole_view(pyramid.size, VIEW_SIZE, pixel_aspect)
+    sighting, previous = None, None
+    for look in range(1 + _MOST_CLOSE_LOOKS):
+        logits, landmarks, verdict = network(pyramid.view(grid_to_image @ view_to_grid, VIEW_SIZE))
+        outline = outline_of(_labels(logits, view_to_grid, (_WORKING_PX, _WORKING_PX), zoom=1))
+        if outline is None:
+            return None
+        if previous is not None:
+            # Sliding sideways along a round end hardly changes the length, so it counts less.
+            moved = (outline.ends - previous.ends) @ (1, 1j) / (np.diff(outline.ends, axis=0) @ (1, 1j))
+            shift = float(np.hypot(moved.real, 0.25 * moved.imag).max())
+            landmark_logits = _landmark_logits(landmarks, outline, view_to_grid)
+            length_px = outline.length * grid_to_image[0, 0]
+            sighting = Sighting(
+                logits, grid_to_image @ view_to_grid, float(verdict[0]), landmark_logits, length_px, shift
+            )
+            if shift < _SETTLED_SHIFT and look > 1:
+                break
+        previous, view_to_grid = outline, close_view(outline)
+    return sighting
+
+
+def _labels(logits: Array, view_to_image: Affine, size: tuple[int, int], zoom: int) -> Gray:
+    labels = most_likely(logits, zoom)
+    for region in regions_by_area(labels > 0)[:1]:
+        labels *= region
+    step = LABEL_STRIDE / zoom
+    return warp_labels(labels, np.linalg.inv(view_to_image @ affine.resizing(step, step)), size)
+
+
+def _landmark_logits(landmarks: Array, outline: Outline, view_to_grid: Affine) -> tuple[float, float]:
+    ends = affine.apply(np.linalg.inv(view_to_grid @ affine.resizing(LANDMARK_STRIDE, LANDMARK_STRIDE)), outline.ends)
+    y, x = np.ogrid[: landmarks.shape[1], : landmarks.shape[2]]
+    reach = _LANDMARK_REACH * np.hypot(*(ends[1] - ends[0]))
+    crown, rump = (
+        float(plane.max(where=np.hypot(x - end[0], y - end[1]) <= reach, initial=-20.0))
+        for plane, end in zip(landmarks, ends, strict=True)
+    )
+    return crown, rump

@@ -1,0 +1,51 @@
+"""What to draw so that a user can see why a criterion passed or failed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fetalus.arrays import Gray, Points
+from fetalus.crl.criteria import caliper_square
+from fetalus.crl.outline import outline_of
+from fetalus.geometry.lines import angle_deg
+from fetalus.result import Result
+from fetalus.structures import GAP, PALATE
+
+
+@dataclass(frozen=True)
+class Evidence:
+    path_px: Points
+    text: str = ""  # written at the path's second point
+    structure: int | None = None  # to fill in
+
+
+def evidence_for(criterion: str, result: Result, labels: Gray | None, pixel_aspect: float) -> Evidence:
+    outline = None if labels is None else outline_of(labels, pixel_aspect)
+    structure = {"neutral_position": GAP, "palate": PALATE}.get(criterion)
+    placed = (
+        np.multiply([result.crown_px, result.rump_px], (1, pixel_aspect))
+        if result.crown_px and result.rump_px
+        else None
+    )
+    ends = outline.ends if outline and placed is None else placed
+    path: list[Points] = []
+    text = ""
+    if ends is not None and result.criteria:
+        left, right = ends[ends[:, 0].argsort()]
+        value, nape = result.criteria[criterion].value or 0.0, outline.nape(ends) if outline else None
+        if criterion == "horizontal":
+            path, text = [right, left, np.array([right[0], left[1]])], f"{value:.0f}°"
+        elif criterion == "magnification":
+            below = ends[:, 1].max() + 0.25 * np.hypot(*(right - left))
+            path, text = (
+                [left, np.array([left[0], below]), np.array([right[0], below]), right],
+                f"{value:.0%} of the width",
+            )
+        elif criterion.endswith("caliper"):
+            square = caliper_square(left, right) if criterion == "left_caliper" else caliper_square(right, left)
+            path, text = [*square, square[0]], f"contrast {value:.2f}"
+        elif criterion == "neutral_position" and nape is not None:
+            path, text = [ends[0], nape, ends[1]], f"{angle_deg(ends[0], nape, ends[1]):.0f}°"
+        elif criterion == "face_up" and outline and nape is not None:
+            path, text = [nape, nape - outline.toward_back(ends) * outline.head_diameter * 1.1], "face"
+    return Evidence(np.reshape(path, (-1, 2)) / (1, pixel_aspect), text, structure)

@@ -1,0 +1,44 @@
+"""Outlines the fetus with a network, and decides whether the outline can be believed."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fetalus.choices import CRL_MODELS
+from fetalus.crl.biometry import NO_FETUS, Marks
+from fetalus.crl.detect import find_fetus
+from fetalus.images.scan import Image
+from fetalus.images.views import Pyramid
+from fetalus.inference import SHIPPED_MODELS, Model, load_model
+from fetalus.result import Result
+
+_LARGEST_UNSTEADINESS = 0.08
+_SHORTEST_PX = 80  # also keeps the overview thumbnails of zoomed scans from being measured
+
+
+def crl_model_path(model: Path | str | None = None) -> Path:
+    """The file of a shipped model's name, of the default, or a user's own."""
+    return SHIPPED_MODELS / f"crl-{model or CRL_MODELS[0]}.onnx" if not model or model in CRL_MODELS else Path(model)
+
+
+def load_crl_model(model: Path | str | None = None, threads: int = 0) -> Model:
+    return load_model(crl_model_path(model), "crl", threads)
+
+
+def outline_fetus(image: Image, model: Model) -> tuple[Result, Marks]:
+    """A result that is still without numbers, or refused, and the mask."""
+    result = Result(task="crl", status="unscaled", method=model.card["architecture"], model_version=model.version)
+    seen = find_fetus(model.run, Pyramid(image.pixels), image.calibration.pixel_aspect)
+    refusal = result.with_scale(image.calibration.scale()).refused
+    if seen is None or seen.fetus_logit < model.card["fetus_logit"]:
+        return refusal(NO_FETUS), Marks(np.zeros_like(image.pixels))
+    crown_seen, rump_seen = (
+        logit > limit for logit, limit in zip(seen.landmark_logits, model.card["landmark_logits"], strict=True)
+    )
+    marks = Marks(seen.labels(image.size), ends_seen=(crown_seen, rump_seen))
+    if seen.length_px < _SHORTEST_PX:
+        return refusal("The fetus covers too few pixels to measure. Zoom in."), marks
+    if seen.unsteadiness > _LARGEST_UNSTEADINESS and crown_seen and rump_seen:
+        return refusal("Where the fetus ends is unclear. Take the image again, or place the calipers by hand."), marks
+    return replace(result, quality=max(0.01, 1 - seen.unsteadiness / _LARGEST_UNSTEADINESS)), marks

@@ -1,0 +1,61 @@
+"""Finds the head: one look at the whole image, then close looks until the ellipse settles."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fetalus.arrays import Affine, Network
+from fetalus.geometry.ellipse import Ellipse, mean_ellipse
+from fetalus.head.views import MIRROR, VIEW_SIZE, close_view, outlined_ellipses
+from fetalus.images.views import Pyramid, whole_view
+
+_CANDIDATE_LOGIT = -1.5  # generous, because the close look decides
+_SETTLED_SHIFT = 0.08  # of the head's radius; training covers guesses this far off
+_MOST_CLOSE_LOOKS = 4
+
+
+@dataclass(frozen=True)
+class Sighting:
+    ellipse_px: Ellipse
+    head_logit: float
+    nonstandard_logit: float
+    unsteadiness: float  # how far the last two looks lie apart, as a part of the radius
+
+
+def sightings(network: Network, pyramid: Pyramid, view_to_image: Affine) -> Iterator[Sighting]:
+    """What looks like a head in one wide view, the largest first."""
+    logits, _ = network(pyramid.view(view_to_image, VIEW_SIZE))
+    for guess in outlined_ellipses(logits[0], view_to_image, _CANDIDATE_LOGIT)[:2]:
+        if sighting := look_closely(network, pyramid, guess):
+            yield sighting
+
+
+def look_closely(network: Network, pyramid: Pyramid, guess: Ellipse) -> Sighting | None:
+    """Average two well-centered looks, one of them mirrored."""
+    ellipses, verdicts = [], []
+    for look in range(_MOST_CLOSE_LOOKS):
+        view_to_image = close_view(guess) @ MIRROR if look % 2 else close_view(guess)
+        logits, verdict = network(pyramid.view(view_to_image, VIEW_SIZE))
+        found = outlined_ellipses(logits[0], view_to_image)
+        if not found or found[0].b < 1:
+            return None
+        shift = _shift(guess, found[0])
+        guess = found[0]
+        if shift < _SETTLED_SHIFT or look >= _MOST_CLOSE_LOOKS - 2:
+            ellipses.append(guess)
+            verdicts.append(verdict)
+        if len(ellipses) == 2:
+            break
+    head_logit, nonstandard_logit = np.mean(verdicts, axis=0).tolist()
+    return Sighting(mean_ellipse(ellipses), head_logit, nonstandard_logit, _shift(*ellipses))
+
+
+def _shift(first: Ellipse, second: Ellipse) -> float:
+    relative = second.transformed(np.linalg.inv(first.matrix))
+    return math.hypot(relative.cx, relative.cy) + max(abs(relative.a - 1), abs(relative.b - 1))
+
+
+def first_sighting(network: Network, pyramid: Pyramid) -> Sighting | None:
+    return next(sightings(network, pyramid, whole_view(pyramid.size, VIEW_SIZE)), None)

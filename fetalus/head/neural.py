@@ -1,0 +1,82 @@
+"""The default method: the project's own network finds the ellipse and judges the view."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fetalus.arrays import Affine
+from fetalus.geometry import affine
+from fetalus.head.detect import Sighting, sightings
+from fetalus.head.views import VIEW_SIZE
+from fetalus.images.scan import Image
+from fetalus.images.views import Pyramid, whole_view
+from fetalus.inference import SHIPPED_MODELS, Model, load_model
+from fetalus.result import Result
+
+SHIPPED_HEAD_MODEL = SHIPPED_MODELS / "head.onnx"
+NO_HEAD = "No axial fetal head was found. Show the whole skull as an oval, with the midline across it."
+
+_TILED_FROM_PX = 1400  # in a larger screen, a small scan shrinks to a few cells of the whole view
+_SMALLEST_RADIUS_PX = 16
+_LARGEST_SHARE_OUTSIDE = 0.2
+_FLATTEST_HEAD = 0.5  # BPD over OFD
+_LARGEST_UNSTEADINESS = 0.15
+
+
+def load_head_model(path: Path | str | None = None, threads: int = 0) -> Model:
+    return load_model(Path(path or SHIPPED_HEAD_MODEL), "hc", threads)
+
+
+def find_head(image: Image, model: Model) -> Result:
+    """The ellipse in pixels and the plane, or a refusal."""
+    result = Result(task="hc", status="unscaled", method="neural", model_version=model.version)
+    pyramid = Pyramid(image.pixels)
+    heads: list[Sighting] = []
+    for view in _wide_views(image):
+        heads = [seen for seen in sightings(model.run, pyramid, view) if seen.head_logit > model.card["head_logit"]]
+        if heads:
+            break
+    reason = _why_unfit(heads[0], image) if heads else NO_HEAD
+    if reason:
+        return result.with_scale(image.calibration.scale()).refused(reason)
+    head = heads[0]
+    margin = model.card["nonstandard_logit"] - head.nonstandard_logit
+    result = replace(
+        result,
+        ellipse_px=head.ellipse_px,
+        plane="standard" if margin > 0 else "nonstandard",
+        quality=_sigmoid(head.head_logit) * _sigmoid(margin / 2) * (1 - head.unsteadiness),
+    )
+    if any(head.ellipse_px.signed_distance([other.ellipse_px.cx, other.ellipse_px.cy]) > 0 for other in heads[1:]):
+        return result.noted("The image shows more than one head. The larger one was measured.")
+    return result
+
+
+def _wide_views(image: Image) -> Iterator[Affine]:
+    whole = whole_view(image.size, VIEW_SIZE, image.calibration.pixel_aspect)
+    yield whole
+    if max(image.size) >= _TILED_FROM_PX:
+        middle = affine.from_center(image.size)
+        half = middle @ affine.scaling(0.5, 0.5) @ np.linalg.inv(middle) @ whole
+        for x, y in itertools.product((0, -0.25, 0.25), repeat=2):
+            yield affine.translation(x * image.size[0], y * image.size[1]) @ half
+
+
+def _why_unfit(head: Sighting, image: Image) -> str | None:
+    outline = head.ellipse_px.outline(64)
+    in_body = head.ellipse_px.transformed(affine.scaling(1, image.calibration.pixel_aspect))
+    if (image.clip(outline) != outline).any(axis=1).mean() > _LARGEST_SHARE_OUTSIDE:
+        return "Part of the head is outside the picture. Zoom out until the whole skull is in view."
+    if head.ellipse_px.b < _SMALLEST_RADIUS_PX:
+        return "The head covers too few pixels to measure. Zoom in, or export the image at its full size."
+    if head.unsteadiness > _LARGEST_UNSTEADINESS or in_body.b < _FLATTEST_HEAD * in_body.a:
+        return "The outline of the skull is unclear. Take the image again with the whole skull as a bright oval."
+    return None
+
+
+def _sigmoid(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)

@@ -1,0 +1,77 @@
+"""One image: find the geometry, lay corrections over it, and assess it."""
+
+from dataclasses import replace
+
+from fetalus.crl import biometry as crl
+from fetalus.crl.neural import load_crl_model, outline_fetus
+from fetalus.growth.dating import Pregnancy
+from fetalus.head import biometry as head
+from fetalus.head.neural import find_head, load_head_model
+from fetalus.images.masks import read_structures
+from fetalus.images.scan import Image
+from fetalus.measuring.job import Correction, Finding, Job, Measured
+from fetalus.result import Result, Task, Tolerance
+
+
+def measure_image(image: Image, job: Job, correction: Correction | None = None) -> Measured:
+    correction = correction or Correction()
+    if job.mask and correction.labels is None:
+        correction = replace(correction, labels=read_structures(job.mask, image.size))
+    return assess(image, nothing_found(job.task) if job.mask else find(image, job), job.pregnancy, correction)
+
+
+def model_version(job: Job) -> str:
+    """Loads the job's models, so that a wrong one is refused before any work is done."""
+    if job.task == "crl":
+        return load_crl_model(job.model, job.threads).version
+    if job.method == "neural":
+        return load_head_model(job.model, job.threads).version
+    from fetalus.classic.hough import require_itk
+    from fetalus.classic.method import load_system
+
+    require_itk()
+    return load_system(job.method, job.model, job.threads).version
+
+
+def find(image: Image, job: Job) -> Finding:
+    if job.task == "crl":
+        model = load_crl_model(job.model, job.threads)
+        result, marks = outline_fetus(image, model)
+        return Finding(result, Tolerance(**model.card["tolerance"]), marks.labels, marks.ends_seen)
+    model = load_head_model(job.for_scoring().model, job.threads)
+    if job.method == "neural":
+        return Finding(find_head(image, model), Tolerance(**model.card["tolerance"]))
+    from fetalus.classic.method import find_classic, load_system
+
+    system = load_system(job.method, job.model, job.threads)
+    result, steps = find_classic(image, system, find_head(image, model))
+    return Finding(result, system.tolerance, steps=steps)
+
+
+def nothing_found(task: Task) -> Finding:
+    """The start of a measurement that is made by hand."""
+    return Finding(Result(task=task, status="refused", reason="Not measured yet.", method="manual"), Tolerance(0, 0))
+
+
+def assess(image: Image, finding: Finding, pregnancy: Pregnancy, correction: Correction | None = None) -> Measured:
+    """No network runs here, so this can follow a drag."""
+    correction = correction or Correction()
+    found, tolerance = finding.result, finding.tolerance
+    labels = finding.labels if correction.labels is None else correction.labels
+    is_redrawn = bool(correction.ellipse_px or correction.ends_px) or correction.labels is not None
+    if is_redrawn:
+        found = replace(found, status="unscaled", reason=None, pixel_size_mm=None, scale_source=None)
+    if correction.ellipse_px or correction.ends_px or found.method == "manual":
+        tolerance = head.BY_HAND if found.task == "hc" else crl.BY_HAND
+    if found.status == "refused":
+        return Measured(found, image, finding, labels)
+    found = replace(found, corrected=bool(correction), reviewed=bool(correction))
+    if found.task == "hc":
+        found = replace(
+            found, ellipse_px=correction.ellipse_px or found.ellipse_px, plane=correction.plane or found.plane
+        )
+        return Measured(head.assess_head(image, found, tolerance, pregnancy), image, finding)
+    marks = crl.Marks(
+        labels, correction.ends_px, (True, True) if is_redrawn else finding.ends_seen, correction.overrides
+    )
+    return Measured(crl.assess_crl(image, marks, found, tolerance, pregnancy), image, finding, labels)

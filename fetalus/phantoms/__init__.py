@@ -1,0 +1,1 @@
+"""Simulated scans of known size, for samples, self-tests and training."""
