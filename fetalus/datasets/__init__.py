@@ -1,0 +1,1 @@
+"""Lists of labelled images, for training and evaluation."""

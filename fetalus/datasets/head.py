@@ -1,0 +1,99 @@
+"""Head images with their labels: HC18, the planes collection, and a user's own outlines or masks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from fetalus import InputError
+from fetalus.datasets.folders import labelled_images, patient_names
+from fetalus.geometry.contour import regions_by_area, zero_crossings
+from fetalus.geometry.ellipse import Ellipse, fit_ellipse
+from fetalus.images.files import read_labels
+from fetalus.images.tables import read_pixel_sizes, read_rows
+
+View = Literal["standard", "nonstandard", "head", "other"]  # "head": the plane is not known
+
+_LABEL_ENDINGS = ("_annotation.png", "_mask.png")
+_BRAIN_PLANES: dict[str, View] = {"Trans-thalamic": "standard", "Trans-ventricular": "standard", "": "head"}
+# HC18 publishes no trimesters. These cuts reproduce its paper's counts.
+_TRIMESTER_LIMITS_MM = (95.0, 259.0)
+
+
+@dataclass(frozen=True)
+class HeadCase:
+    path: Path
+    patient: str
+    source: str
+    view: View
+    ellipse_px: Ellipse | None = None
+    pixel_size_mm: tuple[float, float] | None = None
+    hc_mm: float | None = None
+    note: str = ""
+
+
+def trimester(hc_mm: float) -> int:
+    return 1 + sum(hc_mm > limit for limit in _TRIMESTER_LIMITS_MM)
+
+
+def head_cases(folder: Path, split: str) -> list[HeadCase]:
+    """The `split` of the project's data folder, or all of any other folder."""
+    if not (folder / "hc18").is_dir():
+        return _outlined_cases(folder, "outlined")
+    cases = _outlined_cases(folder / "hc18" / split, "outlined")
+    for row in read_rows(folder / "planes/index.csv"):
+        if row["split"] == split:
+            is_head = row["plane"] == "Fetal brain"
+            view = _BRAIN_PLANES.get(row["brain_plane"], "nonstandard") if is_head else "other"
+            note = row["brain_plane"] if is_head else row["plane"]
+            cases.append(
+                HeadCase(
+                    folder / "planes/images" / row["file"], row["site"] + row["patient"], "planes", view, note=note
+                )
+            )
+    for row in read_rows(folder / "first-trimester/index.csv"):
+        if row["split"] == split:
+            path = folder / "first-trimester/images" / row["file"]
+            cases.append(HeadCase(path, "sagittal" + path.stem, "sagittal", "other", note="Sagittal"))
+    for row in read_rows(folder / "planes/outlined.csv") if split == "test" else []:
+        ellipse = Ellipse.from_axes(*(float(row[key]) for key in ("cx", "cy", "a", "b", "angle_deg")))
+        cases.append(
+            HeadCase(folder / "planes/outlined" / row["file"], row["file"], "planes outlined", "head", ellipse)
+        )
+    return cases
+
+
+def ellipse_of_label(path: Path) -> Ellipse:
+    """A thin outline is fitted through all its pixels, a filled mask along its edge."""
+    labels = read_labels(path)
+    drawn = labels > labels.max() / 2
+    is_filled = cv2.erode(drawn.astype(np.uint8), np.ones((5, 5), np.uint8)).sum() > drawn.sum() / 2
+    points = zero_crossings(drawn - 0.5, regions_by_area(drawn)[0]) if is_filled else np.argwhere(drawn)[:, ::-1]
+    ellipse = fit_ellipse(points)
+    if ellipse is None or drawn.mean() > 0.95:
+        raise InputError(f"{path}: holds no outline or mask. Draw the head in white on black.")
+    return ellipse
+
+
+def _outlined_cases(folder: Path, source: str) -> list[HeadCase]:
+    pairs, patient_of = labelled_images(folder, _LABEL_ENDINGS), patient_names(folder)
+    names = (f"{folder.name}.csv", f"{folder.name}_pixel_size_and_HC.csv")
+    tables = [*(folder.resolve().parent / name for name in names), folder / "pixel_sizes.csv"]
+    table = next((path for path in tables if path.is_file()), None)
+    sizes = read_pixel_sizes(table) if table else None
+    rows = read_rows(table) if table else []
+    hc_of = {row["filename"]: row.get("head circumference (mm)", "").replace(",", ".") for row in rows}
+    return [
+        HeadCase(
+            image,
+            patient_of(image),
+            source,
+            "standard",
+            ellipse_of_label(label),
+            sizes.of(image) if sizes else None,
+            float(hc_of.get(image.name) or 0) or None,
+        )
+        for image, label in pairs
+    ]

@@ -1,0 +1,1 @@
+"""Scores the models against labels. Measuring never imports it."""

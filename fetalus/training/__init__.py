@@ -1,0 +1,1 @@
+"""Makes the models. Needs the `train` extra; measuring never imports it."""

@@ -1,0 +1,35 @@
+"""What a training run is asked to do."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fetalus import InputError
+from fetalus.training.loop import Schedule
+
+
+@dataclass(frozen=True)
+class Plan:
+    out: Path
+    schedule: Schedule
+    start: Path | None  # a model to go on from; None starts from the ImageNet encoder
+    fold: int = 0
+    folds: int = 5
+
+    def __post_init__(self) -> None:
+        if self.out.exists():
+            raise InputError(f"{self.out} exists already. Choose another --out.")
+        if self.folds < 2 or not 0 <= self.fold < self.folds:
+            raise InputError("There must be at least two folds, and --fold counts them from 0.")
+        self.out.parent.mkdir(parents=True, exist_ok=True)
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.out.with_suffix(".checkpoint")
+
+
+def require_other_views(has_them: bool, plan: Plan) -> None:
+    if not has_them and plan.start is None:
+        raise InputError(
+            "A model trained from scratch on these images alone would measure any view, an abdomen too. "
+            "Start from the shipped model, or add the public data folder with another --data."
+        )
