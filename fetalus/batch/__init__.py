@@ -1,0 +1,1 @@
+"""Many files in, results and files out."""

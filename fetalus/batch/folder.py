@@ -1,0 +1,103 @@
+"""An output folder. What an earlier run left there is moved aside, never overwritten."""
+
+import filecmp
+import itertools
+import logging
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from fetalus.batch.inputs import EARLIER_FOLDER, JOURNAL_NAME, output_stem
+from fetalus.batch.journal import Entry, Journal, append_whole
+from fetalus.reports import spreadsheet
+from fetalus.reports.case_files import overlay_ending
+from fetalus.reports.page import Case, report_html
+
+log = logging.getLogger(__name__)
+TABLE_NAME, REPORT_NAME, SUBMISSION_NAME = "results.csv", "report.html", "submission.csv"
+
+
+class OutputFolder:
+    def __init__(self, path: Path) -> None:
+        path.mkdir(parents=True, exist_ok=True)
+        self.path = path
+        self.journal = Journal(path / JOURNAL_NAME)
+        self._taken_names = {name.casefold() for name in self.journal.names.values()}
+        self._earlier: Path | None = None
+        self._write_table()
+
+    def name_for(self, input_path: str) -> str:
+        """The input's stem, numbered if another input has it. Some disks do not tell upper from lower case."""
+        if input_path not in self.journal.names:
+            stem = output_stem(Path(input_path))
+            names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+            self.journal.names[input_path] = next(name for name in names if name.casefold() not in self._taken_names)
+            self._taken_names.add(self.journal.names[input_path].casefold())
+        return self.journal.names[input_path]
+
+    def has_files(self, entry: Entry) -> bool:
+        return all((self.path / (entry.name + ending)).exists() for ending in entry.endings)
+
+    def add(self, entry: Entry, files: dict[str, bytes], in_use: Path | None = None) -> None:
+        """Files first, so that a row never names what is missing. `in_use` is an input, which must stay as it is."""
+        before = self.journal.newest(entry.result.task, entry.path)
+        for ending in {*(before.endings if before else ()), *files}:
+            path = self.path / (entry.name + ending)
+            if in_use and path.exists() and path.samefile(in_use):
+                continue
+            if ending in files:
+                self._write(path, [files[ending]])
+            elif path.exists():
+                self._set_aside(path)
+        entry = replace(entry, endings=tuple(files))
+        if before is None or entry.line() != before.line():
+            self.journal.add(entry)
+            append_whole(self.path / TABLE_NAME, _row(entry))
+
+    def finish(self, submission: bool = False, keep_earlier: bool = True) -> None:
+        """One row for each input, and the report."""
+        self._write_table(keep_earlier)
+        cases = (
+            Case(e.result, self.path / (e.name + overlay_ending(e.result)) if e.endings else None) for e in self.journal
+        )
+        self._write(self.path / REPORT_NAME, [report_html(cases)], keep_earlier)
+        if submission:
+            lines = (spreadsheet.submission_line(entry.result) for entry in self.journal)
+            self._write(
+                self.path / SUBMISSION_NAME,
+                itertools.chain([spreadsheet.csv_line(spreadsheet.SUBMISSION_HEADER)], lines),
+            )
+
+    def _write_table(self, keep_earlier: bool = True) -> None:
+        self._write(
+            self.path / TABLE_NAME, itertools.chain([spreadsheet.header_line()], map(_row, self.journal)), keep_earlier
+        )
+
+    def _write(self, path: Path, chunks: Iterable[bytes], keep_earlier: bool = True) -> None:
+        draft = self.path / f".writing-{os.getpid()}"
+        try:
+            with draft.open("wb") as file:
+                file.writelines(chunks)
+            if path.exists():
+                filecmp.clear_cache()
+                if filecmp.cmp(draft, path, shallow=False):
+                    return
+                if keep_earlier:
+                    self._set_aside(path)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _set_aside(self, path: Path) -> None:
+        if self._earlier is None or (self._earlier / path.name).exists():
+            self._earlier = self.path / EARLIER_FOLDER / datetime.now().strftime("%Y-%m-%d_%H.%M.%S.%f")
+            self._earlier.mkdir(parents=True)
+            log.warning("Earlier outputs that this run replaces are kept in %s", self._earlier)
+        shutil.move(path, self._earlier / path.name)
+
+
+def _row(entry: Entry) -> bytes:
+    return spreadsheet.csv_line(spreadsheet.result_cells(entry.result, entry.automatic, entry.name).values())

@@ -1,0 +1,94 @@
+"""results.jsonl: every result ever written to a folder, one a line. Lines are only added, so none is lost."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from fetalus import InputError
+from fetalus.measuring.records import Record
+from fetalus.result import Result
+
+JOURNAL_FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    path: str  # of the input, absolute
+    name: str  # with which its output files begin
+    fingerprint: str  # of the input's contents
+    settings: Record  # all else that the result depends on
+    result: Result
+    endings: tuple[str, ...] = ()  # of its output files
+    automatic: Result | None = None  # what a review replaced
+    review: Record | None = None  # the correction, with its frame, plane and scale
+
+    def line(self) -> bytes:
+        results = {"result": self.result.to_record(), "automatic": self.automatic and self.automatic.to_record()}
+        return json.dumps({"format": JOURNAL_FORMAT, **vars(self), **results}).encode() + b"\n"
+
+
+class Journal:
+    """Holds only where the newest line of each input begins."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._offsets: dict[tuple[str, str], int] = {}
+        self.names: dict[str, str] = {}
+        path.touch()
+        with path.open("rb+") as file:
+            offset = 0
+            for number, line in enumerate(file, start=1):
+                if not line.endswith(b"\n"):  # torn by a kill or a full disk
+                    file.truncate(offset)
+                    break
+                self._index(self._parsed(line, number), offset)
+                offset += len(line)
+
+    def __iter__(self) -> Iterator[Entry]:
+        with self._path.open("rb") as file:
+            for offset in self._offsets.values():
+                file.seek(offset)
+                yield self._parsed(file.readline())
+
+    def newest(self, task: str, path: str) -> Entry | None:
+        if (offset := self._offsets.get((task, path))) is None:
+            return None
+        with self._path.open("rb") as file:
+            file.seek(offset)
+            return self._parsed(file.readline())
+
+    def add(self, entry: Entry) -> None:
+        line = entry.line()
+        self._index(entry, append_whole(self._path, line))
+
+    def _index(self, entry: Entry, offset: int) -> None:
+        self._offsets[entry.result.task, entry.path] = offset
+        self.names[entry.path] = entry.name
+
+    def _parsed(self, line: bytes, number: int = 0) -> Entry:
+        try:
+            values = json.loads(line)
+            if values.pop("format") > JOURNAL_FORMAT:
+                raise InputError("it was written by a newer version of FetalUltrasound")
+            if Path(values["name"]).name != values["name"]:
+                raise InputError("its name holds a folder")
+            results = {key: values[key] and Result.from_record(values[key]) for key in ("result", "automatic")}
+            return Entry(**{**values, **results, "endings": tuple(values["endings"])})
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{self._path}: line {number} cannot be read ({error}). Choose another output folder."
+            ) from error
+
+
+def append_whole(path: Path, line: bytes) -> int:
+    """Add all of a line or none of it, and return where it begins."""
+    with path.open("ab", buffering=0) as file:
+        offset, rest = file.tell(), memoryview(line)
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+        except BaseException:
+            file.truncate(offset)
+            raise
+    return offset

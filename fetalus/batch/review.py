@@ -1,0 +1,81 @@
+"""Puts a person's review of a case into an output folder."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from fetalus import InputError
+from fetalus.batch.folder import OutputFolder
+from fetalus.batch.inputs import JOURNAL_NAME
+from fetalus.batch.journal import Entry, Journal
+from fetalus.batch.run import fingerprint
+from fetalus.images.scale import SizeMm
+from fetalus.images.volume import Cut
+from fetalus.measuring import Correction, Job, Measured
+from fetalus.measuring.records import correction_record, job_record
+from fetalus.reports.case_files import Extras, case_files
+from fetalus.reports.page import badness
+
+
+def cases_to_review(out: Path, task: str) -> list[str]:
+    """A batch's inputs that could be read, the worst first."""
+    if not (out / JOURNAL_NAME).is_file():
+        raise InputError(f"{out} holds no results. Run the batch first.")
+    entries = (
+        entry
+        for entry in Journal(out / JOURNAL_NAME)
+        if entry.result.task == task and entry.result.status != "error" and "job" in entry.settings
+    )
+    return [path for _, path in sorted((badness(entry.result), entry.path) for entry in entries)]
+
+
+def case_to_review(out: Path, task: str, path: str) -> Entry:
+    entry = Journal(out / JOURNAL_NAME).newest(task, path)
+    if entry is None or fingerprint(Path(path)) != entry.fingerprint:
+        raise InputError(f"{path} has changed or moved since it was measured. Run the batch again.")
+    return entry
+
+
+def save_review(
+    out: Path, path: str, measured: Measured, job: Job, correction: Correction, given_mm: SizeMm | None
+) -> None:
+    """Update the case's row and files. The automatic values stay beside the new ones."""
+    before = case_to_review(out, job.task, path)
+    result = replace(measured.result, file=before.result.file, reviewed=True)
+    result, files = case_files(replace(measured, result=result), Path(path), Extras(**before.settings["extras"]))
+    review = {
+        "job": job_record(replace(job, frame=result.frame, plane=result.volume_plane)),
+        "correction": correction_record(correction),
+        "given_mm": given_mm,
+        "model_version": result.model_version,
+    }
+    folder = OutputFolder(out)
+    folder.add(replace(before, result=result, automatic=before.automatic or before.result, review=review), files)
+    # Opening the folder has set aside a table that someone edited, and the journal holds all the rest.
+    folder.finish(keep_earlier=False)
+
+
+def export_case(
+    out: Path, measured: Measured, automatic: Measured, source: Path | None, extras: Extras, placed: Cut
+) -> None:
+    """Write one case as a batch of one would. `source` is None for an image that came from no file."""
+    folder = OutputFolder(out)
+    key = os.path.abspath(source) if source else str(measured.result.file)
+    result, files = case_files(measured, source, extras, placed)
+    # Frames and repeats of one source each get their own row.
+    key = next(
+        k for n in range(10**6) if (k := f"{key} #{n + 1}" if n else key) and not folder.journal.newest(result.task, k)
+    )
+    contents, settings = fingerprint(source) if source else "", {"extras": vars(extras), "exported": True}
+    folder.add(
+        Entry(
+            path=key,
+            name=folder.name_for(key),
+            fingerprint=contents,
+            settings=settings,
+            result=result,
+            automatic=automatic.result,
+        ),
+        files,
+    )
+    folder.finish()

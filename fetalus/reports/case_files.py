@@ -1,0 +1,64 @@
+"""The files that one measured case leaves behind."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fetalus import InputError
+from fetalus.images.files import is_dicom
+from fetalus.images.volume import Cut
+from fetalus.measuring import Measured
+from fetalus.reports import slicer_files
+from fetalus.reports.overlay import overlay_picture, png_bytes
+from fetalus.result import Result
+
+LABELS_ENDING = ".labels.png"
+
+
+@dataclass(frozen=True)
+class Extras:
+    """Files that are written only on request."""
+
+    structured_report: bool = False
+    steps: bool = False
+
+
+def overlay_ending(result: Result) -> str:
+    return f".{result.task}.png"
+
+
+def case_files(
+    measured: Measured, source: Path | None, extras: Extras, placed: Cut | None = None
+) -> tuple[Result, dict[str, bytes]]:
+    """The result, with a note if a file could not be made, and the contents by the ending of the file's name."""
+    result, image, task = measured.result, measured.image, measured.result.task
+    if image is None:
+        return result, {}
+    files = {overlay_ending(result): png_bytes(overlay_picture(image, result, measured.labels))}
+    placed = placed or measured.cut or slicer_files.placement(source, image)
+    if markups := slicer_files.markups_json(result, placed):
+        files[f".{task}.mrk.json"] = markups
+    if task == "crl":
+        labels = np.zeros_like(image.pixels) if measured.labels is None else measured.labels
+        files[LABELS_ENDING] = png_bytes(labels)
+        if labels.any():
+            files[".crl.seg.nrrd"] = slicer_files.segmentation_nrrd(labels, placed)
+    if measured.cut:
+        files[f".{task}.plane.nrrd"] = slicer_files.plane_nrrd(image.pixels, measured.cut)
+    if extras.steps and measured.finding and measured.finding.steps:
+        from fetalus.reports.steps import steps_picture
+
+        files[".hc.steps.png"] = png_bytes(steps_picture(image, measured.finding.steps))
+    if extras.structured_report and result.status == "measured" and source and is_dicom(source):
+        from fetalus.reports.structured_report import structured_report
+
+        try:
+            files[f".{task}.sr.dcm"] = structured_report(result, source)
+        except (ValueError, TypeError) as error:
+            # A library's message may quote the patient's tags.
+            cause = (
+                error if isinstance(error, InputError) else "The source's patient or study tags are not valid DICOM."
+            )
+            result = result.noted(f"No DICOM SR was written. {cause}")
+    return result, files

@@ -1,0 +1,124 @@
+"""report.html: one case, or a folder with its worst cases first."""
+
+import base64
+import heapq
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import jinja2
+import numpy as np
+
+from fetalus import NOTICE, __version__
+from fetalus.crl.criteria import CRITERIA
+from fetalus.growth.charts import CHART_TITLES
+from fetalus.growth.size import SIZE_CURVES, chart_lines
+from fetalus.reports import wording
+from fetalus.result import Result
+
+_PICTURED_CASES, _LISTED_CASES = 48, 1000
+_THUMBNAIL_WIDTH_PX = 640
+_STATUS_ORDER = ("error", "refused", "unscaled", "measured")
+
+
+@dataclass(frozen=True)
+class Case:
+    result: Result
+    picture: Path | None
+
+
+def report_html(cases: Iterable[Case]) -> bytes:
+    """Reads the cases once, and holds only the worst of them."""
+    tally = _Tally()
+    worst = heapq.nsmallest(_LISTED_CASES, map(tally.count, cases), key=lambda case: badness(case.result))
+    is_single = tally.statuses.total() == 1
+    pictured = [case for case in worst if case.picture][:_PICTURED_CASES]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("fetalus.reports"), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    page = environment.get_template("case.html" if is_single else "folder.html").render(
+        wording=wording,
+        notice=NOTICE,
+        version=__version__,
+        tally=tally,
+        criteria=CRITERIA,
+        histograms={title: _histogram(values) for title, values in tally.values.items() if values},
+        listed=[case.result for case in worst],
+        pictured=[(case.result, _data_address(case.picture, is_single)) for case in pictured],
+        growth=growth_chart(worst[0].result) if is_single else None,
+    )
+    return page.encode(errors="backslashreplace")
+
+
+def badness(result: Result) -> tuple[int, bool, float]:
+    """Sorts the worst first."""
+    return _STATUS_ORDER.index(result.status), result.reviewed, result.quality or 0.0
+
+
+def growth_chart(result: Result) -> dict[str, Any] | None:
+    """The curves, and the fetus on them: at its known age, or else at the age that its size gives."""
+    chart, days = result.growth_chart or "intergrowth", result.known_age_days or result.ga_days
+    has_numbers = result.size_mm and days and (result.growth_chart or result.ga_days)
+    if not has_numbers or days is None or (chart, result.task) not in SIZE_CURVES:
+        return None
+    weeks, lines = chart_lines(result.task, chart)
+    if not weeks[0] <= days / 7 <= weeks[-1]:
+        return None
+    placed_at = (
+        "the known age" if result.known_age_days else "the age from this measurement, which says nothing of growth"
+    )
+    title = f"{result.task.upper()} on the {CHART_TITLES[chart]} chart, at {placed_at}"
+    return {"title": title, "weeks": weeks, "lines": lines, "point": (days / 7, result.size_mm)}
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.statuses: Counter[str] = Counter()
+        self.passes: Counter[str] = Counter()
+        self.counts: Counter[str] = Counter()
+        self.values: dict[str, list[float]] = {"HC (mm)": [], "CRL (mm)": [], "Age (weeks)": [], "Score": []}
+
+    def count(self, case: Case) -> Case:
+        result = case.result
+        self.statuses[result.status] += 1
+        self.counts.update(reviewed=result.reviewed, corrected=result.corrected)
+        checks = {
+            CRITERIA[name]: verdict.passed
+            for name, verdict in (result.criteria or {}).items()
+            if result.acceptable is not None
+        }
+        checks |= {} if result.acceptable is None else {"Acceptable": result.acceptable}
+        checks |= {} if result.plane is None else {"Standard head plane": result.plane == "standard"}
+        for name, passed in checks.items():
+            self.passes[name] += passed
+            self.counts[name] += 1
+        score = None if result.acceptable is None else result.score
+        for values, value in zip(
+            self.values.values(),
+            (result.hc_mm, result.crl_mm, result.ga_days and result.ga_days / 7, score),
+            strict=True,
+        ):
+            if value is not None:
+                values.append(value)
+        return case
+
+
+def _histogram(values: list[float]) -> list[tuple[int, int]]:
+    """(lower edge, count) in whole steps."""
+    low, high = min(values), max(values)
+    step = next((step for step in (1, 2, 5, 10, 20) if (high - low) / step < 14), 50)
+    counts = np.bincount((np.array(values) // step - low // step).astype(int))
+    return [(int(low // step + index) * step, int(count)) for index, count in enumerate(counts)]
+
+
+def _data_address(path: Path | None, is_full_size: bool) -> str | None:
+    picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR) if path and path.is_file() else None
+    if picture is None:
+        return None
+    if not is_full_size and (zoom := _THUMBNAIL_WIDTH_PX / picture.shape[1]) < 1:
+        picture = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    data = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 92 if is_full_size else 75])[1]
+    return "data:image/jpeg;base64," + base64.b64encode(data.tobytes()).decode()
