@@ -1,0 +1,56 @@
+"""The controls that only FetalBiometry has."""
+
+import slicer
+from slicer.i18n import tr as _
+
+from fetalus import InputError
+from fetalus.panel import layouts
+from fetalus.panel.section import Section, set_quietly
+from fetalus.scene.steps import remove_steps, show_steps
+
+
+class HeadSection(Section):
+    def connect(self) -> None:
+        self._steps: object = None
+        self.panel.on(self.ui.standardPlaneCheckBox.clicked, self._set_plane)
+        self.panel.on(self.ui.stepsCheckBox.clicked, self._toggle_steps)
+
+    def show(self) -> None:
+        result = self.workspace.result
+        self.ui.standardPlaneCheckBox.enabled = bool(result and result.ellipse_px and result.status != "refused")
+        set_quietly(self.ui.standardPlaneCheckBox, "checked", bool(result and result.plane == "standard"))
+        if self._steps is not self._current_steps():
+            self.forget_image()
+
+    def placing_hint(self) -> str:
+        return _("Click the outer skull at the forehead, then at the occiput. Then drag the handles.")
+
+    def measured(self) -> None:
+        measured, cut = self.workspace.measured, self.workspace.cut
+        if self.ui.stepsCheckBox.checked and cut and measured and measured.finding and measured.finding.steps:
+            self._steps = measured.finding.steps
+            likelihood, polar = show_steps(slicer.mrmlScene, measured.finding.steps, cut, self.panel.source.node)
+            layouts.show_beside(self.panel.frames.view_name, {"Likelihood": likelihood, "Polar": polar})
+            self.panel.fit_view()
+
+    def forget_image(self) -> None:
+        if self._steps is not None:
+            self._steps = None
+            remove_steps(slicer.mrmlScene)
+
+    def _current_steps(self) -> object:
+        measured = self.workspace.measured
+        return measured and measured.finding and measured.finding.steps
+
+    def _set_plane(self) -> None:
+        self.workspace.correct(plane="standard" if self.ui.standardPlaneCheckBox.checked else "nonstandard")
+
+    def _toggle_steps(self) -> None:
+        if not self.ui.stepsCheckBox.checked:
+            self.forget_image()
+            layouts.use_one_view()
+            self.panel.fit_view()
+        elif self._current_steps():
+            self.measured()
+        else:
+            raise InputError(_("Choose a classic method and click Measure to see its steps."))

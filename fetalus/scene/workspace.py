@@ -1,0 +1,222 @@
+"""One module's work on one image: measure, correct, accept. The panel only shows this."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from fetalus import InputError
+from fetalus.geometry.plane import Plane
+from fetalus.growth.dating import Pregnancy
+from fetalus.images.scale import SizeMm
+from fetalus.images.volume import Cut
+from fetalus.measuring import Correction, Job, Measured, records
+from fetalus.measuring.job import Finding
+from fetalus.measuring.stills import assess, find, nothing_found
+from fetalus.measuring.volumes import PROPOSAL
+from fetalus.result import LoopSummary, Result, Task
+from fetalus.scene import nodes
+from fetalus.scene.crl_marks import CrlMarks
+from fetalus.scene.exam import Accepted, Exam
+from fetalus.scene.head_marks import HeadMarks
+from fetalus.scene.nodes import Node, Scene
+from fetalus.scene.source import DicomFile, Source
+from fetalus.scene.views import plane_of
+
+_NOT_YET_ACCEPTED = "Accept the calipers to get a due date."
+_RESIZED = "A transform changes this image's size in the views. The measurement uses the image's own scale."
+
+
+class Workspace:
+    """What was found and corrected is saved in the scene under a digest of the pixels, so it stays with its frame.
+
+    >>> workspace = Workspace(slicer.mrmlScene, "hc")
+    >>> workspace.select(volume_node)
+    >>> workspace.measure().hc_mm
+    """
+
+    def __init__(self, scene: Scene, task: Task, dicom_file: DicomFile = lambda _: None) -> None:
+        self.scene, self.task, self._dicom_file = scene, task, dicom_file
+        self.job = Job(task)
+        self.view: Node = None  # the slice node or markups plane that picks a volume's plane
+        self.on_change: Callable[[], None] = lambda: None
+        self.marks = (HeadMarks if task == "hc" else CrlMarks)(scene, self.correct)
+        self.source: Source | None = None
+        self.cut: Cut | None = None
+        self.measured: Measured | None = None
+        self.correction = Correction()
+        self._finding: Finding | None = None
+        self._key, self._frame = "", 0
+        self._plane: Plane | None = None
+        self._loop: tuple[str, LoopSummary] | None = None
+
+    @property
+    def exam(self) -> Exam:
+        return Exam.current(self.scene)
+
+    @property
+    def batch_pregnancy(self) -> Pregnancy | None:
+        return self.source.batch_pregnancy if self.source else None
+
+    @property
+    def is_accepted(self) -> bool:
+        """Whether the exam holds just what is on display."""
+        now = self.measured and self.measured.result
+        same = (a.result for a in self.exam.accepted if a.key == self._key) if now else ()
+        return any(now and (r.size_mm, r.plane, r.criteria) == (now.size_mm, now.plane, now.criteria) for r in same)
+
+    @property
+    def result(self) -> Result | None:
+        """As the user may see it: an automatic CRL has no due date until its calipers are accepted."""
+        if self.measured is None:
+            return None
+        result = self.measured.result
+        if self.is_accepted:
+            return replace(result, reviewed=True, notes=tuple(note for note in result.notes if note != PROPOSAL))
+        if result.task == "crl" and result.due_date and not self.correction.ends_px:
+            return replace(result, due_date=None).noted(_NOT_YET_ACCEPTED)
+        return result
+
+    def select(self, volume: Node | None) -> None:
+        self.source = Source(self.scene, volume, self._dicom_file) if volume else None
+        self._key, self._loop = "", None
+        stored = self.source and nodes.read_state(self.source.state, f"{self.task}.plane")
+        self._plane = Plane(*map(tuple, stored.values())) if stored else None
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Follow a change of frame, pixels, scale or dates. No network runs."""
+        self._look()
+        self._show()
+
+    def measure(self, plane: Plane | None = None, is_proposal: bool = False, is_live: bool = False) -> Result:
+        """In a volume: in `plane`, in the node's own coordinates, or else in that of `view`. Corrections stay."""
+        cut = self._aim(plane)
+        if not (is_live and self._finding):
+            self._finding = find(cut.image, self.job)
+        assert self._finding is not None
+        if is_proposal:
+            self._finding = replace(self._finding, result=self._finding.result.noted(PROPOSAL))
+        if not is_live:  # a stream would fill the scene
+            self._store()
+        self._show()
+        assert self.result is not None
+        return self.result
+
+    def note_loop(self, summary: LoopSummary | None) -> None:
+        """The search that chose the frame on display."""
+        self._loop = (self._key, summary) if summary else None
+        self._show()
+
+    def start_by_hand(self) -> Cut:
+        """The image to draw on, without running a network."""
+        cut = self._aim(self._plane if self.measured else None)
+        self._finding = self._finding or nothing_found(self.task)
+        self._show()
+        return cut
+
+    def correct(self, **changes: object) -> None:
+        """Takes the fields of a Correction."""
+        if self.cut is not None:
+            self._finding = self._finding or nothing_found(self.task)
+            self.correction = replace(self.correction, **changes)  # type: ignore[arg-type]
+            self._store()
+            self._show()
+
+    def reset(self) -> None:
+        self.correct(**vars(Correction()))
+
+    def set_scale(self, size_mm: SizeMm | None) -> None:
+        """For this image only. None goes back to the file's own."""
+        source = self.required_source()
+        source.scales, self._loop = replace(source.scales, given_mm=size_mm), None
+        self.refresh()
+        if self._finding and (self._finding.result.method or "").startswith("classic") and self.job.method != "neural":
+            self.measure(self._plane)  # its features are in millimeters
+
+    def accept(self, fetus: str = "A") -> None:
+        if self.measured is None or self.measured.result.status != "measured" or self.batch_pregnancy:
+            raise InputError("There is no measurement of this exam to accept.")
+        result = replace(self.measured.result, reviewed=True)
+        self.exam.accept(Accepted(fetus, self._key, result, self.required_source().origin.scan_date))
+        self.on_change()
+
+    def automatic(self) -> Measured | None:
+        """The result without the user's corrections."""
+        return assess(self.cut.image, self._finding, self._pregnancy()) if self.cut and self._finding else None
+
+    def release(self) -> None:
+        """Let go of all nodes, as before the scene closes."""
+        self.marks.release()
+        self.source = self.cut = self.measured = self._finding = None
+
+    def required_source(self) -> Source:
+        if self.source is None or not self.source.has_pixels:
+            raise InputError("Open a scan first: drop its file on the window, or use the DICOM module.")
+        return self.source
+
+    def _aim(self, plane: Plane | None) -> Cut:
+        source = self.required_source()
+        if source.is_volume:
+            if plane is None and self.view is None:
+                raise InputError("A 3D volume needs a plane to measure in.")
+            plane = plane or source.own_plane(plane_of(self.view))
+            source.volume().crossings(plane)  # refuses a plane that misses
+            self._plane = plane
+        self._look()
+        assert self.cut is not None
+        return self.cut
+
+    def _look(self) -> None:
+        source, self.cut = self.source, None
+        if source and source.has_pixels and source.is_volume:
+            self.cut = source.volume().cut(self._plane) if self._plane else None
+        elif source and source.has_pixels:
+            view = source.own_plane(plane_of(self.view)) if source.is_stack and self.view else None
+            self._frame, self._plane = source.frame_on_display(view), None
+            self.cut = source.frame(self._frame)
+        if source and not self.batch_pregnancy:
+            Exam.for_study(self.scene, source.origin.study_uid)
+        key = f"{self.task}.{hashlib.sha256(self.cut.image.pixels.data).hexdigest()[:16]}" if self.cut else ""
+        if key != self._key or not key:
+            stored = nodes.read_state(source.state, key) if source and key else None
+            self._key = key
+            self._finding = stored and records.finding_from(stored["finding"])
+            self.correction = records.correction_from(stored["correction"]) if stored else Correction()
+
+    def _store(self) -> None:
+        assert self.source is not None and self._finding is not None
+        stored = {
+            "finding": records.finding_record(self._finding),
+            "correction": records.correction_record(self.correction),
+        }
+        nodes.write_state(self.source.state, self._key, stored)
+        if self._plane:
+            nodes.write_state(self.source.state, f"{self.task}.plane", asdict(self._plane))
+
+    def _pregnancy(self) -> Pregnancy:
+        return (self.batch_pregnancy or self.exam.pregnancy).scanned_on(self.required_source().scan_date)
+
+    def _show(self) -> None:
+        if self.source is None or self.cut is None or self._finding is None:
+            self.measured = None
+            self.marks.hide()
+        else:
+            measured, origin = (
+                assess(self.cut.image, self._finding, self._pregnancy(), self.correction),
+                self.source.origin,
+            )
+            loop = self._loop[1] if self._loop and self._loop[0] == self._key else None
+            place = {"volume_plane": self._plane} if self._plane else {"frame": self._frame, "loop": loop}
+            result = replace(measured.result, file=self.source.node.GetName(), **place)
+            to_world = nodes.to_world(self.source.node)
+            if result.size_mm and (
+                to_world is None or not np.allclose(to_world[:3, :3].T @ to_world[:3, :3], np.eye(3), atol=0.01)
+            ):
+                result = result.noted(_RESIZED)
+            self.measured = replace(measured, result=result, cut=self.cut if self._plane else None)
+            self.marks.draw(self.measured, self.cut, self.source.node)
+            if not self.batch_pregnancy:
+                self.exam.mark_used(origin.study_uid)
+        self.on_change()
