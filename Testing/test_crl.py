@@ -64,7 +64,7 @@ def test_resolution_and_pixel_shape_change_no_verdict(p, zoom):
     pixels = cv2.resize(p.pixels, None, fx=zoom[0], fy=zoom[1], interpolation=cv2.INTER_CUBIC)
     before = audit(p.pixels, p.labels, p.pixel_size_mm)
     after = audit(pixels, p.labels.repeat(zoom[1], 0).repeat(zoom[0], 1), tuple(p.pixel_size_mm / np.array(zoom)))
-    assert verdicts(after) == verdicts(before) and after.crl_mm == pytest.approx(before.crl_mm, rel=0.006)
+    assert after.crl_mm == pytest.approx(before.crl_mm, rel=0.006) and verdicts(after) == verdicts(before)
 
 
 @pytest.mark.parametrize(

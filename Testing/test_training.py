@@ -105,7 +105,7 @@ def test_saved_cases_cross_validate_a_crl_model(tmp_path, cli):
 
 def test_a_transunet_that_starts_from_the_unet_answers_as_the_unet_does():
     network, view = CrlNetwork("transunet").eval(), cv2.resize(fetus().pixels, (256, 160))
-    load_weights(network, crl_model_path("unet"), new_part="transformer.")
+    load_weights(network, crl_model_path("unet").read_bytes(), new_part="transformer.")
     for ours, shipped in zip(predict(network, view), load_model(crl_model_path("unet"), "crl").run(view), strict=True):
         assert ours == pytest.approx(shipped, abs=0.02)
 

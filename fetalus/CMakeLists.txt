@@ -78,6 +78,7 @@ slicerMacroBuildScriptedModule(
     head/detect.py
     head/neural.py
     head/plane_search.py
+    head/rim.py
     head/views.py
     images/__init__.py
     images/dicom.py
@@ -169,6 +170,7 @@ slicerMacroBuildScriptedModule(
     training/loop.py
     training/onnx_files.py
     training/plan.py
+    training/rim.py
   RESOURCES
     models/classic.npz
     models/crl-transunet.onnx

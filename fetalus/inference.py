@@ -1,5 +1,6 @@
 """Loads and runs the ONNX models. This is the only place that imports ONNX Runtime."""
 
+import base64
 import functools
 import hashlib
 import json
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fetalus import InputError
-from fetalus.arrays import Array
+from fetalus.arrays import Array, Network
 
 # ONNX Runtime reports to Microsoft unless it is told not to, both before and after the import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -25,21 +26,30 @@ MAX_MODEL_BYTES = 2 * 10**9
 
 
 class Model:
-    """A network with its card: the task, the thresholds and the interval that training measured."""
+    """A network with its card: the task, the thresholds, the interval, and any small helper networks."""
 
     def __init__(self, path: Path, threads: int) -> None:
         data = path.read_bytes()
         try:
             self._session = open_session(data, threads)
             self.card: dict[str, Any] = json.loads(self._session.get_modelmeta().custom_metadata_map[CARD_KEY])
+            self._parts = {
+                name: open_session(base64.b64decode(text), 1) for name, text in self.card.get("parts", {}).items()
+            }
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise InputError(f"{path}: is not a model written by `fetalus train`.") from error
         check_format(self.card, path)
         self.version = version_of(path, data)
 
     def run(self, view: Array) -> list[Array]:
-        outputs = self._session.run(None, {"image": view.astype(np.float32)[None, None]})
-        return [output[0] for output in outputs]
+        return _run(self._session, view)
+
+    def part(self, name: str) -> Network:
+        return functools.partial(_run, self._parts[name])
+
+
+def _run(session: onnxruntime.InferenceSession, view: Array) -> list[Array]:
+    return [output[0] for output in session.run(None, {"image": view.astype(np.float32)[None, None]})]
 
 
 def open_session(onnx_bytes: bytes, threads: int) -> onnxruntime.InferenceSession:

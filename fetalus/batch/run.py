@@ -15,7 +15,7 @@ from fetalus.batch.inputs import list_inputs
 from fetalus.batch.journal import Entry
 from fetalus.batch.pool import InThisProcess, Pool
 from fetalus.batch.work import Done, Work
-from fetalus.images.files import PICTURE_ENDINGS
+from fetalus.images.files import needs_isolation
 from fetalus.images.scale import SizeMm
 from fetalus.images.tables import PixelSizes
 from fetalus.inference import core_count
@@ -72,8 +72,7 @@ class Batch:
 
     def __iter__(self) -> Iterator[Result]:
         folder, extras = self._open_folder()
-        # Only pictures are trusted not to crash. One of them needs no second process.
-        is_light = self._is_one_file and self.inputs[0].name.lower().endswith(PICTURE_ENDINGS)
+        is_light = self._is_one_file and not needs_isolation(self.inputs[0])
         with closing(Pool(self._workers, self._executor or (InThisProcess() if is_light else None))) as pool:
             items = (self._item(path, folder, extras) for path in self.inputs)
             ahead = 4 * (self._options.workers or core_count())

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from fetalus.images.views import Pyramid, whole_view
 _CANDIDATE_LOGIT = -1.5  # generous, because the close look decides
 _SETTLED_SHIFT = 0.08  # of the head's radius; training covers guesses this far off
 _MOST_CLOSE_LOOKS = 4
+_SURE_LOGIT = 3.0
+_WIDE_VIEW_SLACK = 2.5
 
 
 @dataclass(frozen=True)
@@ -21,19 +23,20 @@ class Sighting:
     ellipse_px: Ellipse
     head_logit: float
     nonstandard_logit: float
-    unsteadiness: float  # how far the last two looks lie apart, as a part of the radius
+    unsteadiness: float  # how far the last look moved the ellipse, as a part of the radius
 
 
-def sightings(network: Network, pyramid: Pyramid, view_to_image: Affine) -> Iterator[Sighting]:
+def sightings(network: Network, pyramid: Pyramid, view_to_image: Affine, size: tuple[int, int] = VIEW_SIZE) -> Iterator[Sighting]:
     """What looks like a head in one wide view, the largest first."""
-    logits, _ = network(pyramid.view(view_to_image, VIEW_SIZE))
+    logits, verdict = network(pyramid.view(view_to_image, size))
     for guess in outlined_ellipses(logits[0], view_to_image, _CANDIDATE_LOGIT)[:2]:
-        if sighting := look_closely(network, pyramid, guess):
-            yield sighting
+        if seen := look_closely(network, pyramid, guess):
+            # Up close, the cross-section of a limb can pass for a young head. The wide view knows better.
+            yield replace(seen, head_logit=min(seen.head_logit, float(verdict[0]) + _WIDE_VIEW_SLACK))
 
 
 def look_closely(network: Network, pyramid: Pyramid, guess: Ellipse) -> Sighting | None:
-    """Average two well-centered looks, one of them mirrored."""
+    """One well-centered look if it leaves no doubt, and otherwise the mean of two, one of them mirrored."""
     ellipses, verdicts = [], []
     for look in range(_MOST_CLOSE_LOOKS):
         view_to_image = close_view(guess) @ MIRROR if look % 2 else close_view(guess)
@@ -46,10 +49,10 @@ def look_closely(network: Network, pyramid: Pyramid, guess: Ellipse) -> Sighting
         if shift < _SETTLED_SHIFT or look >= _MOST_CLOSE_LOOKS - 2:
             ellipses.append(guess)
             verdicts.append(verdict)
-        if len(ellipses) == 2:
+        if len(ellipses) == 2 or (shift < _SETTLED_SHIFT and np.abs(verdict).min() > _SURE_LOGIT):
             break
     head_logit, nonstandard_logit = np.mean(verdicts, axis=0).tolist()
-    return Sighting(mean_ellipse(ellipses), head_logit, nonstandard_logit, _shift(*ellipses))
+    return Sighting(mean_ellipse(ellipses), head_logit, nonstandard_logit, shift)
 
 
 def _shift(first: Ellipse, second: Ellipse) -> float:

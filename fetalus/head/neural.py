@@ -10,19 +10,23 @@ import numpy as np
 
 from fetalus.arrays import Affine
 from fetalus.geometry import affine
+from fetalus.geometry.ellipse import Ellipse
 from fetalus.head.detect import Sighting, sightings
-from fetalus.head.views import VIEW_SIZE
+from fetalus.head.rim import refined
+from fetalus.head.views import GLANCE_SIZE, VIEW_SIZE
 from fetalus.images.scan import Image
 from fetalus.images.views import Pyramid, whole_view
 from fetalus.inference import SHIPPED_MODELS, Model, load_model
-from fetalus.result import Result
+from fetalus.result import Result, Tolerance
 
 SHIPPED_HEAD_MODEL = SHIPPED_MODELS / "head.onnx"
 NO_HEAD = "No axial fetal head was found. Show the whole skull as an oval, with the midline across it."
 
+_GLANCED_BELOW_PX = 1100
 _TILED_FROM_PX = 1400  # in a larger screen, a small scan shrinks to a few cells of the whole view
 _SMALLEST_RADIUS_PX = 16
-_LARGEST_SHARE_OUTSIDE = 0.2
+_LARGEST_SHARE_OUTSIDE = 0.3
+_ERROR_PER_SHARE_OUTSIDE = 0.15  # of the HC; from held-out heads that were cut on purpose
 _FLATTEST_HEAD = 0.5  # BPD over OFD
 _LARGEST_UNSTEADINESS = 0.15
 
@@ -36,8 +40,8 @@ def find_head(image: Image, model: Model) -> Result:
     result = Result(task="hc", status="unscaled", method="neural", model_version=model.version)
     pyramid = Pyramid(image.pixels)
     heads: list[Sighting] = []
-    for view in _wide_views(image):
-        heads = [seen for seen in sightings(model.run, pyramid, view) if seen.head_logit > model.card["head_logit"]]
+    for view, size in _wide_views(image):
+        heads = [seen for seen in sightings(model.run, pyramid, view, size) if seen.head_logit > model.card["head_logit"]]
         if heads:
             break
     reason = _why_unfit(heads[0], image) if heads else NO_HEAD
@@ -47,29 +51,43 @@ def find_head(image: Image, model: Model) -> Result:
     margin = model.card["nonstandard_logit"] - head.nonstandard_logit
     result = replace(
         result,
-        ellipse_px=head.ellipse_px,
+        ellipse_px=refined(model.part("rim"), pyramid, head.ellipse_px),
         plane="standard" if margin > 0 else "nonstandard",
-        quality=_sigmoid(head.head_logit) * _sigmoid(margin / 2) * (1 - head.unsteadiness),
+        quality=_sigmoid(head.head_logit) * _sigmoid(margin / 3) * (1 - head.unsteadiness),
     )
     if any(head.ellipse_px.signed_distance([other.ellipse_px.cx, other.ellipse_px.cy]) > 0 for other in heads[1:]):
         return result.noted("The image shows more than one head. The larger one was measured.")
     return result
 
 
-def _wide_views(image: Image) -> Iterator[Affine]:
+def tolerance_of(found: Result, image: Image, model: Model) -> Tolerance:
+    """The model's own, widened where part of the skull had to be guessed."""
+    outside = _share_outside(found.ellipse_px, image) if found.ellipse_px else 0.0
+    calibrated = Tolerance(**model.card["tolerance"])
+    return replace(calibrated, share=calibrated.share + _ERROR_PER_SHARE_OUTSIDE * outside)
+
+
+def _share_outside(ellipse: Ellipse, image: Image) -> float:
+    outline = ellipse.outline(64)
+    return float((image.clip(outline) != outline).any(axis=1).mean())
+
+
+def _wide_views(image: Image) -> Iterator[tuple[Affine, tuple[int, int]]]:
+    """View to image, and the view's size: the cheapest first."""
+    if max(image.size) < _GLANCED_BELOW_PX:
+        yield whole_view(image.size, GLANCE_SIZE, image.calibration.pixel_aspect), GLANCE_SIZE
     whole = whole_view(image.size, VIEW_SIZE, image.calibration.pixel_aspect)
-    yield whole
+    yield whole, VIEW_SIZE
     if max(image.size) >= _TILED_FROM_PX:
         middle = affine.from_center(image.size)
         half = middle @ affine.scaling(0.5, 0.5) @ np.linalg.inv(middle) @ whole
         for x, y in itertools.product((0, -0.25, 0.25), repeat=2):
-            yield affine.translation(x * image.size[0], y * image.size[1]) @ half
+            yield affine.translation(x * image.size[0], y * image.size[1]) @ half, VIEW_SIZE
 
 
 def _why_unfit(head: Sighting, image: Image) -> str | None:
-    outline = head.ellipse_px.outline(64)
     in_body = head.ellipse_px.transformed(affine.scaling(1, image.calibration.pixel_aspect))
-    if (image.clip(outline) != outline).any(axis=1).mean() > _LARGEST_SHARE_OUTSIDE:
+    if _share_outside(head.ellipse_px, image) > _LARGEST_SHARE_OUTSIDE:
         return "Part of the head is outside the picture. Zoom out until the whole skull is in view."
     if head.ellipse_px.b < _SMALLEST_RADIUS_PX:
         return "The head covers too few pixels to measure. Zoom in, or export the image at its full size."

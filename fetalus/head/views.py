@@ -8,6 +8,7 @@ from fetalus.geometry.contour import regions_by_area, zero_crossings
 from fetalus.geometry.ellipse import Ellipse, fit_ellipse
 
 VIEW_SIZE = (224, 192)
+GLANCE_SIZE = (160, 128)  # enough to find a head that fills a usual part of its picture
 MAP_STRIDE = 4
 MAP_TO_VIEW = affine.resizing(MAP_STRIDE, MAP_STRIDE)
 # A close view turns and stretches the image until the head fills this ellipse.

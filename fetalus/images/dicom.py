@@ -10,7 +10,16 @@ import numpy as np
 import pydicom
 from pydicom import Dataset
 from pydicom.pixels import apply_color_lut, get_decoder, iter_pixels
-from pydicom.uid import DeflatedExplicitVRLittleEndian, ExplicitVRLittleEndian, ImplicitVRLittleEndian
+from pydicom.uid import (
+    JPEG2000,
+    DeflatedExplicitVRLittleEndian,
+    ExplicitVRLittleEndian,
+    ImplicitVRLittleEndian,
+    JPEG2000Lossless,
+    JPEGBaseline8Bit,
+    RLELossless,
+    UncompressedTransferSyntaxes,
+)
 
 from fetalus import InputError
 from fetalus.arrays import Array, Gray
@@ -42,14 +51,28 @@ def open_dicom(path: Path) -> Scan:
 
     def frames(start: int) -> Iterator[Gray]:
         indices = range(start, frame_count) if start else None
-        for _, stored in zip(
-            range(start, frame_count), iter_pixels(_pixel_source(path, tags), indices=indices), strict=False
-        ):
+        decoded = iter_pixels(_pixel_source(path, tags), indices=indices, decoding_plugin=_plugin_for(tags))
+        for _, stored in zip(range(start, frame_count), decoded, strict=False):
             yield _gray(stored, tags)
 
     return Scan(
         size, frame_count, frames, calibration, _scan_date(tags), str(tags.get("StudyInstanceUID") or "") or None
     )
+
+
+def decodes_safely(path: Path) -> bool:
+    """False where only GDCM or CharLS can decode the file. Damaged data makes them abort the process."""
+    tags = read_tags(path)
+    syntax = tags.file_meta.get("TransferSyntaxUID")
+    return syntax is None or syntax in UncompressedTransferSyntaxes or bool(_plugin_for(tags))
+
+
+def _plugin_for(tags: Dataset) -> str:
+    """pydicom would try GDCM first. An empty name leaves the choice to it."""
+    syntax, is_8_bit = tags.file_meta.get("TransferSyntaxUID"), tags.get("BitsAllocated") == 8
+    if is_8_bit and syntax in (JPEGBaseline8Bit, JPEG2000, JPEG2000Lossless):
+        return "pillow"
+    return "pydicom" if syntax == RLELossless else ""
 
 
 def _pixel_source(path: Path, tags: Dataset) -> Path | Dataset:

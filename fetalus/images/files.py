@@ -67,6 +67,18 @@ def is_dicom(path: Path) -> bool:
     return start[128:] == b"DICM" or (start[:2] in (b"\x02\x00", b"\x08\x00") and start[3:4] == b"\x00")
 
 
+def needs_isolation(path: Path) -> bool:
+    """Whether this file's decoder might crash or print, and so belongs in a process of its own."""
+    try:
+        if not path.is_file() or not is_dicom(path):
+            return not path.name.lower().endswith(PICTURE_ENDINGS)
+        from fetalus.images.dicom import decodes_safely
+
+        return not decodes_safely(path)
+    except Exception:  # the reader will name the cause
+        return True
+
+
 @contextmanager
 def naming(path: Path | str) -> Iterator[None]:
     """Put the path before the message of any InputError."""

@@ -65,8 +65,8 @@ def _from_scan(scan: Scan, job: Job, correction: Correction | None) -> Measured:
     if job.frame is not None or scan.frame_count == 1:
         measured = measure_image(scan.image(job.frame or 0), job, correction)
         return replace(measured, result=replace(measured.result, frame=job.frame or 0))
-    if job.mask:
-        raise InputError("A mask belongs to one frame of a loop. Say which with --frame.")
+    if job.mask or correction:
+        raise InputError("A mask or correction belongs to one frame of a loop. Say which with --frame.")
     measured = measure_loop((Image(pixels, scan.calibration) for pixels in scan.frames(0)), job)
     if measured.result.loop and (read := measured.result.loop.frames) < scan.frame_count:
         return replace(

@@ -6,7 +6,7 @@ from fetalus.crl import biometry as crl
 from fetalus.crl.neural import load_crl_model, outline_fetus
 from fetalus.growth.dating import Pregnancy
 from fetalus.head import biometry as head
-from fetalus.head.neural import find_head, load_head_model
+from fetalus.head.neural import find_head, load_head_model, tolerance_of
 from fetalus.images.masks import read_structures
 from fetalus.images.scan import Image
 from fetalus.measuring.job import Correction, Finding, Job, Measured
@@ -39,12 +39,13 @@ def find(image: Image, job: Job) -> Finding:
         result, marks = outline_fetus(image, model)
         return Finding(result, Tolerance(**model.card["tolerance"]), marks.labels, marks.ends_seen)
     model = load_head_model(job.for_scoring().model, job.threads)
+    by_network = find_head(image, model)
     if job.method == "neural":
-        return Finding(find_head(image, model), Tolerance(**model.card["tolerance"]))
+        return Finding(by_network, tolerance_of(by_network, image, model))
     from fetalus.classic.method import find_classic, load_system
 
     system = load_system(job.method, job.model, job.threads)
-    result, steps = find_classic(image, system, find_head(image, model))
+    result, steps = find_classic(image, system, by_network)
     return Finding(result, system.tolerance, steps=steps)
 
 

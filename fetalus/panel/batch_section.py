@@ -17,6 +17,7 @@ from fetalus.batch import review
 from fetalus.batch.folder import REPORT_NAME
 from fetalus.batch.inputs import list_inputs
 from fetalus.batch.journal import Entry
+from fetalus.images.masks import read_structures
 from fetalus.measuring import Job, Scales
 from fetalus.measuring.records import correction_from, job_from
 from fetalus.panel.busy import Progress
@@ -173,6 +174,8 @@ class BatchSection(Section):
         if entry.result.frame and not source.is_volume:
             self.panel.frames.go_to_frame(entry.result.frame)
         self.panel.measure(entry.result.volume_plane, job=replace(job, mask=None))
+        if job.mask and self.workspace.cut:
+            self.workspace.correct(labels=read_structures(job.mask, self.workspace.cut.image.size))
         if entry.review:
             self.workspace.correct(**vars(correction_from(entry.review["correction"])))
         return job

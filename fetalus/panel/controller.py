@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 
 class Controller(VTKObservationMixin):
+    _last_entered: "Controller | None" = None  # the other module lies dormant, so that it cannot switch the exam
+
     def __init__(self, widget: "PanelWidget") -> None:
         super().__init__()
         self.widget, self.ui, self.workspace = widget, widget.ui, widget.logic.workspace
@@ -71,7 +73,7 @@ class Controller(VTKObservationMixin):
         return timer
 
     def enter(self) -> None:
-        self._is_entered = True
+        self._is_entered, Controller._last_entered = True, self
         for node in nodes.drawn_under(slicer.mrmlScene, "crl." if self.workspace.task == "hc" else "hc."):
             node.SetDisplayVisibility(False)
         if not self._choose_newest():
@@ -154,6 +156,8 @@ class Controller(VTKObservationMixin):
         for label, text in texts.items():
             label.text, label.visible = text or "", bool(text)
         ui.resetButton.enabled = bool(self.workspace.correction)
+        if result and result.corrected and ui.messageLabel.text == self.task.placing_hint():
+            self.widget.say("")
         for section in (self.scale, self.exam, self.frames, self.batch, self.task):
             section.show()
 
@@ -188,9 +192,9 @@ class Controller(VTKObservationMixin):
         self.task.forget_image()
         self.workspace.view = layouts.slice_node(self.parameters.sliceView.name)
         self.workspace.select(node)
-        if node and self.source.has_pixels and not self.source.is_volume:
+        if (source := self.workspace.source) and source.has_pixels:
             self.ui.growthPlotButton.checked = False
-            layouts.use_one_view()
+            layouts.use_one_view(is_flat=not source.is_volume)
         self.fit_view()
 
     def _view_moved(self, view: Any, _event: str) -> None:
@@ -203,10 +207,15 @@ class Controller(VTKObservationMixin):
         if self.workspace.source is None or self.workspace.source.node.GetScene() is None:
             return
         self.workspace.view = self.frames.view()
-        if self._is_entered and self.ui.liveCheckBox.checked and self.source.has_pixels and not self.busy.is_running:
+        if (
+            self._is_entered
+            and self.ui.liveCheckBox.checked
+            and self.workspace.source.has_pixels
+            and not self.busy.is_running
+        ):
             self.workspace.job = self.prepared(self.job())
             self.workspace.measure(is_live=True)
-        elif self._is_entered or self.workspace.measured:
+        elif Controller._last_entered is self:
             self.workspace.refresh()
 
     def follow_soon(self) -> None:

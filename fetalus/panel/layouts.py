@@ -33,11 +33,11 @@ def show_image(view_name: str, volume: Any, cut: Cut | None) -> None:
         look_at(widget.mrmlSliceNode(), cut, volume)
 
 
-def use_one_view() -> None:
-    """A flat image is a line in the other views. A layout that the user chose stays."""
+def use_one_view(is_flat: bool = False) -> None:
+    """Close our plots and steps. For a flat image, a mere line in the other views, close Slicer's usual ones too."""
     manager, layouts = slicer.app.layoutManager(), slicer.vtkMRMLLayoutNode
-    defaults = (layouts.SlicerLayoutInitialView, layouts.SlicerLayoutConventionalView, layouts.SlicerLayoutFourUpView)
-    if manager and manager.layout in (*defaults, _WITH_PLOT, _WITH_STEPS):
+    usual = (layouts.SlicerLayoutInitialView, layouts.SlicerLayoutConventionalView, layouts.SlicerLayoutFourUpView)
+    if manager and manager.layout in (_WITH_PLOT, _WITH_STEPS, *(usual if is_flat else ())):
         manager.setLayout(layouts.SlicerLayoutOneUpRedSliceView)
 
 

@@ -12,7 +12,7 @@ from slicer.util import VTKObservationMixin
 
 from fetalus import InputError
 from fetalus.panel import packages
-from fetalus.panel.parameters import PanelParameters
+from fetalus.panel.parameters import PATH_FIELDS, PanelParameters
 
 if TYPE_CHECKING:
     from fetalus.geometry.plane import Plane
@@ -71,6 +71,10 @@ class PanelWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
             getattr(self.ui, name).hide()
         self.ui.measureButton.clicked.connect(self.guarded(lambda: self.start().measure()))
         self.ui.openButton.clicked.connect(self.guarded(lambda: self.start().open_file()))
+        for name, field in PATH_FIELDS.items():
+            getattr(self.ui, field).currentPathChanged.connect(
+                lambda text, name=name: setattr(self.parameters, name, text)
+            )
         self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, lambda *_args: self._unbind(closing=True))
         for event in (slicer.mrmlScene.EndCloseEvent, slicer.mrmlScene.EndImportEvent):
             self.addObserver(slicer.mrmlScene, event, lambda *_args: self.enter() if self.parent.isEntered else None)
@@ -79,6 +83,8 @@ class PanelWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         self._unbind()
         self.parameters = PanelParameters(self.logic.getParameterNode())  # type: ignore[call-arg]
         self._guiTag = self.parameters.connectGui(self.ui)
+        for name, field in PATH_FIELDS.items():
+            getattr(self.ui, field).currentPath = getattr(self.parameters, name)
         if self.controller or packages.are_installed(packages.engine_requirements()):
             self.guarded(lambda: self.start().enter())()
         else:

@@ -47,12 +47,20 @@ class PanelParameters:
     markupsPlane: vtkMRMLMarkupsPlaneNode
     method: Method
     network: Network
-    modelFile: Path
-    inputFolder: Path
-    outputFolder: Path
-    pixelSizesFile: Path
+    # Slicer's own connector would show an empty path as ".", so these are bound by PATH_FIELDS.
+    modelFile: str
+    inputFolder: str
+    outputFolder: str
+    pixelSizesFile: str
 
 
-def chosen(path: Path) -> Path | None:
-    """An empty path field reads as the current folder."""
-    return None if path == Path() else path
+PATH_FIELDS = {
+    "modelFile": "modelPathEdit",
+    "inputFolder": "inputPathEdit",
+    "outputFolder": "outputPathEdit",
+    "pixelSizesFile": "pixelSizesPathEdit",
+}
+
+
+def chosen(text: str) -> Path | None:
+    return Path(text.strip()).absolute() if text.strip() else None

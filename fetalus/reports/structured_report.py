@@ -54,7 +54,6 @@ def structured_report(result: Result, source_path: Path) -> bytes:
         if keyword not in source:
             setattr(source, keyword, None)
     source.decode()
-    source.SpecificCharacterSet = "ISO_IR 192"
     device = sr.DeviceObserverIdentifyingAttributes(
         uid=_DEVICE_UID, name="FetalUltrasound", model_name=result.model_version
     )
@@ -80,9 +79,9 @@ def structured_report(result: Result, source_path: Path) -> bytes:
             manufacturer="FetalUltrasound",
             software_versions=__version__,
             series_description="Fetal biometry (research software)",
-            specific_character_set="ISO_IR 192",
             is_verified=False,
         )
+    document.SpecificCharacterSet = "ISO_IR 192"
     scheme = Dataset()
     scheme.CodingSchemeDesignator, scheme.CodingSchemeName = _PRIVATE_SCHEME, "FetalUltrasound charts"
     document.CodingSchemeIdentificationSequence = [scheme]

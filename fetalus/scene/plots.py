@@ -54,8 +54,9 @@ def _series(chart: Node, role: str, name: str, x: Sequence[float], y: Sequence[f
     batch = table.StartModify()
     table.SetHideFromEditors(True)
     table.RemoveAllColumns()
+    # VTK complains of a series of one point, so that point is given twice.
     for title, values in (("x", x), ("y", y)):
-        column = numpy_support.numpy_to_vtk(np.array(values, dtype=float), deep=True)
+        column = numpy_support.numpy_to_vtk(np.resize(np.array(values, dtype=float), max(2, len(x))), deep=True)
         column.SetName(title)
         table.AddColumn(column)
     table.EndModify(batch)

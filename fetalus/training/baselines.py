@@ -74,5 +74,5 @@ def train_baseline(name: str, cases: Iterable[Labelled], plan: Plan) -> None:
     torch.manual_seed(0)
     network = Baseline(name)
     network.load_imagenet()
-    trained = fit(network, draw, loss, plan.schedule, plan.checkpoint, lambda *_: None)
+    trained = fit(network, draw, loss, plan.schedule, plan.checkpoint)
     export_network(trained, BASELINE_VIEW_SIZE, {"task": BASELINE_TASK, "architecture": name}, plan.out)

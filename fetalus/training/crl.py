@@ -47,7 +47,9 @@ def train_crl(cases: list[CrlCase], plan: Plan, architecture: str, preset: str =
         card = load_crl_model(plan.start).card
         if card["preset"] != preset or (card["architecture"], architecture) == ("transunet", "unet"):
             raise InputError(f"{plan.start} is a {card['preset']} {card['architecture']}. Use --start imagenet.")
-        load_weights(network, plan.start, new_part="transformer." if card["architecture"] != architecture else None)
+        load_weights(
+            network, plan.start.read_bytes(), new_part="transformer." if card["architecture"] != architecture else None
+        )
     else:
         network.encoder.load_imagenet()
     # With nothing to refuse among the images, the parts that judge the view would forget how.

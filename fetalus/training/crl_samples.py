@@ -148,14 +148,17 @@ def _donors_among(pictures: list[Picture]) -> list[Donor]:
 
 
 def _with_expert_palate(labels: Gray, case: CrlCase) -> Gray:
-    """A palate counts only inside the expert's box. A box in which none was found teaches nothing."""
-    in_box = np.zeros(labels.shape, bool)
+    """A palate counts only inside the expert's box, and a box in which none was found teaches nothing.
+
+    Many images have a palate but no boxes at all, so there the network's own answer stands.
+    """
     if case.palate_box:
         x0, y0, x1, y1 = case.palate_box
+        in_box = np.zeros(labels.shape, bool)
         in_box[y0 : y1 + 1, x0 : x1 + 1] = True
-    labels[(labels == PALATE) & ~in_box] = HEAD
-    if not (labels == PALATE).any():
-        labels[in_box] = UNKNOWN_LABEL
+        labels[(labels == PALATE) & ~in_box] = HEAD
+        if not (labels == PALATE).any():
+            labels[in_box] = UNKNOWN_LABEL
     return labels
 
 

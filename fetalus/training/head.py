@@ -1,6 +1,8 @@
 """Trains the head network, and calibrates its thresholds and interval on held-out patients."""
 
+import base64
 import logging
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,22 +13,29 @@ from torch import nn
 from fetalus.arrays import Network
 from fetalus.datasets.folds import split_cases
 from fetalus.datasets.head import HeadCase
+from fetalus.geometry import affine
 from fetalus.geometry.ellipse import Ellipse
 from fetalus.head.detect import first_sighting, look_closely
 from fetalus.head.neural import load_head_model
+from fetalus.head.rim import BAND_SIZE, refined
 from fetalus.head.views import VIEW_SIZE
 from fetalus.images.files import read_gray
 from fetalus.images.views import Pyramid
+from fetalus.result import Tolerance
 from fetalus.training.calibration import ENOUGH_CASES, fit_tolerance
 from fetalus.training.head_network import HeadNetwork, head_loss
 from fetalus.training.head_samples import HeadSamples
 from fetalus.training.loop import fit, predict
-from fetalus.training.onnx_files import export_network, load_weights
+from fetalus.training.onnx_files import as_onnx, export_network, load_weights
 from fetalus.training.plan import Plan, require_other_views
+from fetalus.training.rim import RimNetwork, draw_band, rim_loss
 
 log = logging.getLogger(__name__)
 _PROPOSE_AT = (0.06, 0.25, 0.55)  # shares of the run
 _MOST_SIMULATED = 400
+_MOST_RIM_STEPS = 3000
+# Between the least sure head and the surest other view among the held-out patients, and likewise for the plane.
+_THRESHOLDS = {"head_logit": 1.5, "nonstandard_logit": 1.0}
 
 
 def train_head(cases: list[HeadCase], plan: Plan) -> list[HeadCase]:
@@ -35,21 +44,29 @@ def train_head(cases: list[HeadCase], plan: Plan) -> list[HeadCase]:
     require_other_views(has_other_views, plan)
     training, validation = split_cases(cases, plan.fold, plan.folds)
     torch.manual_seed(0)
-    network = HeadNetwork()
-    card = (
-        load_head_model(plan.start).card if plan.start else {"task": "hc", "head_logit": 0.0, "nonstandard_logit": 0.0}
-    )
+    network, rim = HeadNetwork(), RimNetwork()
+    card: dict[str, Any] = dict(_THRESHOLDS)
     if plan.start:
-        load_weights(network, plan.start)
+        card = load_head_model(plan.start).card
+        load_weights(network, plan.start.read_bytes())
+        load_weights(rim, base64.b64decode(card["parts"]["rim"]))
     else:
         network.encoder.load_imagenet()
     # With nothing to refuse among the images, the parts that judge the view would forget how.
     frozen = () if has_other_views else (network.encoder, network.classifier)
-    samples = HeadSamples(training, min(_MOST_SIMULATED, plan.schedule.steps))
-    trained = fit(
-        network, samples.draw, head_loss, plan.schedule, plan.checkpoint, _Review(samples, validation), frozen
-    )
-    export_network(trained, VIEW_SIZE, card | _calibrated(partial(predict, trained), validation, card), plan.out)
+    schedule = plan.schedule
+    samples = HeadSamples(training, min(_MOST_SIMULATED, schedule.steps))
+    trained = fit(network, samples.draw, head_loss, schedule, plan.checkpoint, _Review(samples, validation), frozen)
+    log.info("Training the rim network")
+    schedule = replace(schedule, steps=min(schedule.steps, _MOST_RIM_STEPS), learning_rate=2 * schedule.learning_rate)
+    trained_rim = fit(rim, partial(draw_band, samples), rim_loss, schedule, plan.out.with_suffix(".rim-checkpoint"))
+    tolerance = _tolerance(partial(predict, trained), partial(predict, trained_rim), validation)
+    card = card | {
+        "task": "hc",
+        "tolerance": vars(tolerance) if tolerance else card.get("tolerance") or load_head_model().card["tolerance"],
+        "parts": {"rim": base64.b64encode(as_onnx(trained_rim, BAND_SIZE).SerializeToString()).decode()},
+    }
+    export_network(trained, VIEW_SIZE, card, plan.out, any_size=True)
     return validation
 
 
@@ -83,15 +100,15 @@ def _proposal(network: Network, pyramid: Pyramid) -> Ellipse | None:
     return seen.ellipse_px if seen else None
 
 
-def _calibrated(network: Network, validation: list[HeadCase], card: dict[str, Any]) -> dict[str, Any]:
-    sizes_mm = [
-        (seen.ellipse_px.perimeter * case.pixel_size_mm[0], case.ellipse_px.perimeter * case.pixel_size_mm[0])
-        for case in validation
-        if case.ellipse_px and case.pixel_size_mm and (seen := first_sighting(network, Pyramid(read_gray(case.path))))
-    ]
+def _tolerance(network: Network, rim: Network, validation: list[HeadCase]) -> Tolerance | None:
+    sizes_mm = []
+    for case in validation:
+        if case.ellipse_px and case.pixel_size_mm:
+            pyramid, to_mm = Pyramid(read_gray(case.path)), affine.scaling(*case.pixel_size_mm)
+            if seen := first_sighting(network, pyramid):
+                both = refined(rim, pyramid, seen.ellipse_px), case.ellipse_px
+                sizes_mm.append([ellipse.transformed(to_mm).perimeter for ellipse in both])
     if len(sizes_mm) < ENOUGH_CASES:
-        log.warning(
-            "Fewer than %d held-out heads have a pixel size, so the interval is not calibrated anew.", ENOUGH_CASES
-        )
-        return {"tolerance": card.get("tolerance") or load_head_model().card["tolerance"]}
-    return {"tolerance": vars(fit_tolerance(*np.transpose(sizes_mm)))}
+        log.warning("Fewer than %d held-out heads have a pixel size, so the interval stays as it was.", ENOUGH_CASES)
+        return None
+    return fit_tolerance(*np.transpose(sizes_mm))

@@ -75,7 +75,7 @@ class HeadSamples:
             keep = outline.outline(12) if outline and outline.a < 50 else None
             _FRAMING.fill_screen(pixels, picture.pyramid, view_to_image, self._others, keep, rng)
         if outline and rng.random() < 0.2:
-            _draw_measurement(pixels, outline, rng)
+            draw_measurement(pixels, outline, rng)
         if rng.random() < 0.2:
             pixels = augment.compress_as_jpeg(pixels, rng)
 
@@ -132,7 +132,7 @@ def _close_view(picture: Picture, rng: Rng) -> Affine:
     )
 
 
-def _draw_measurement(pixels: Gray, outline: Ellipse, rng: Rng) -> None:
+def draw_measurement(pixels: Gray, outline: Ellipse, rng: Rng) -> None:
     # Drawn a little off, so that the network never learns to copy a sonographer's calipers.
     drawn = Ellipse.from_matrix(outline.matrix @ augment.small_warp(0.025, 0.035, rng))
     ends = drawn.outline(4)

@@ -36,7 +36,7 @@ def fit(
     loss_of: Loss,
     schedule: Schedule,
     checkpoint: Path,
-    review: Callable[[nn.Module, float], None],
+    review: Callable[[nn.Module, float], None] = lambda *_: None,
     frozen: tuple[nn.Module, ...] = (),
 ) -> nn.Module:
     """Train, or go on from `checkpoint`, and return the averaged network.

@@ -18,7 +18,14 @@ from fetalus.inference import CARD_KEY, MODEL_FORMAT
 _HALF = ":float16"
 
 
-def export_network(network: nn.Module, view_size: tuple[int, int], card: dict[str, Any], path: Path) -> None:
+def export_network(network: nn.Module, view_size: tuple[int, int], card: dict[str, Any], path: Path, any_size: bool = False) -> None:
+    model = as_onnx(network, view_size, any_size)
+    card = {**card, "format": MODEL_FORMAT, "written_by": __version__}
+    onnx.helper.set_model_props(model, {CARD_KEY: json.dumps(card)})
+    path.write_bytes(model.SerializeToString())
+
+
+def as_onnx(network: nn.Module, view_size: tuple[int, int], any_size: bool = False) -> onnx.ModelProto:
     """Batch norms stay unfolded, so that the file holds every weight by name. ONNX Runtime folds them on loading."""
     exported = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
@@ -27,6 +34,7 @@ def export_network(network: nn.Module, view_size: tuple[int, int], card: dict[st
             (torch.zeros(1, 1, view_size[1], view_size[0]),),
             exported,  # type: ignore[arg-type]
             input_names=["image"],
+            dynamic_axes={"image": {2: "rows", 3: "columns"}} if any_size else None,
             opset_version=17,
             do_constant_folding=False,
             dynamo=False,
@@ -38,19 +46,12 @@ def export_network(network: nn.Module, view_size: tuple[int, int], card: dict[st
             name = tensor.name
             tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), name + _HALF))
             model.graph.node.insert(0, onnx.helper.make_node("Cast", [name + _HALF], [name], to=onnx.TensorProto.FLOAT))
-    write_with_card(model, card, path)
+    return model
 
 
-def write_with_card(model: onnx.ModelProto, card: dict[str, Any], path: Path) -> None:
-    onnx.helper.set_model_props(
-        model, {CARD_KEY: json.dumps({**card, "format": MODEL_FORMAT, "written_by": __version__})}
-    )
-    path.write_bytes(model.SerializeToString())
-
-
-def load_weights(network: nn.Module, path: Path, new_part: str | None = None) -> None:
+def load_weights(network: nn.Module, onnx_bytes: bytes, new_part: str | None = None) -> None:
     """Weights whose names begin with `new_part` are not in the file, and stay as they are."""
-    graph = onnx.load_from_string(path.read_bytes()).graph
+    graph = onnx.load_from_string(onnx_bytes).graph
     stored = {t.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(t)).float() for t in graph.initializer}
     # The exporter stores equal tensors once.
     stored |= {n.output[0]: stored[n.input[0]] for n in graph.node if n.op_type == "Identity" and n.input[0] in stored}
