@@ -16,7 +16,9 @@ from fetalus.batch import pool, review
 from fetalus.batch.run import Batch, Options
 from fetalus.batch.work import do
 from fetalus.geometry.ellipse import Ellipse
+from fetalus.images.volume import Cut
 from fetalus.measuring import Correction, Job, Scales, measure_file
+from fetalus.reports.case_files import Extras
 
 HEAD = head(4)
 SIZE_MM = (HEAD.pixel_size_mm,) * 2
@@ -113,6 +115,9 @@ def test_a_correction_outlives_a_change_of_options_but_not_of_the_image(scans, t
     save(path, head(3).pixels)
     run(scans, out)
     assert rows(out)[0]["corrected"] == "False" and "changed since it was reviewed" in rows(out)[0]["notes"]
+    save(path, HEAD.pixels)
+    run(scans, out)
+    assert rows(out)[0]["corrected"] == "True"
 
 
 def test_names_stay_text(tmp_path, monkeypatch, cli):
@@ -181,3 +186,12 @@ def test_a_full_disk_leaves_whole_rows(tmp_path):
     )
     assert stopped.returncode == 1 and "Finished rows are kept" in stopped.stderr and "Traceback" not in stopped.stderr
     assert_goes_on(tmp_path)
+
+
+def test_an_exported_case_is_not_replaced_by_a_later_batch(scans, tmp_path):
+    out, path = tmp_path / "out", scans / "a/scan.png"
+    automatic = measure_file(path, Job("hc"), Scales(SIZE_MM))
+    corrected = measure_file(path, Job("hc"), Scales(SIZE_MM), Correction(Ellipse(400, 270, 150, 150, 0)))
+    review.export_case(out, corrected, automatic, path, Extras(), Cut(automatic.image, np.eye(4)))
+    run(scans, out)
+    assert [(row["corrected"], row["output_name"]) for row in rows(out)[:2]] == [("True", "scan"), ("False", "scan-2")]

@@ -179,6 +179,11 @@ def test_header_spacing(tmp_path, ending, spacing, status):
     )
 
 
+def test_one_pixel_size_follows_a_stated_aspect_ratio(tmp_path):
+    path = save(tmp_path / "a.dcm", dicom(SQUASHED, PixelAspectRatio=[3, 2]))
+    assert measured(path, given_mm=(SIZE_MM, SIZE_MM)).hc_mm == pytest.approx(HEAD.hc_mm, rel=0.01)
+
+
 def test_real_scales_near_a_dpi_are_trusted():
     assert all(is_calibrated((size, size)) for size in (0.2647, 0.262288, 0.254767, 0.1, 0.25, 0.5))
 

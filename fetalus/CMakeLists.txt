@@ -114,6 +114,7 @@ slicerMacroBuildScriptedModule(
     panel/module.py
     panel/packages.py
     panel/parameters.py
+    panel/result_section.py
     panel/scale_section.py
     panel/section.py
     panel/self_test.py

@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from fetalus.batch.inputs import EARLIER_FOLDER, JOURNAL_NAME, output_stem
+from fetalus.batch.inputs import EARLIER_FOLDER, JOURNAL_NAME
 from fetalus.batch.journal import Entry, Journal, append_whole
 from fetalus.reports import spreadsheet
 from fetalus.reports.case_files import overlay_ending
@@ -29,10 +29,9 @@ class OutputFolder:
         self._earlier: Path | None = None
         self._write_table()
 
-    def name_for(self, input_path: str) -> str:
-        """The input's stem, numbered if another input has it. Some disks do not tell upper from lower case."""
+    def name_for(self, input_path: str, stem: str) -> str:
+        """The stem, numbered if another input has it. Some disks do not tell upper from lower case."""
         if input_path not in self.journal.names:
-            stem = output_stem(Path(input_path))
             names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
             self.journal.names[input_path] = next(name for name in names if name.casefold() not in self._taken_names)
             self._taken_names.add(self.journal.names[input_path].casefold())

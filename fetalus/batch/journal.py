@@ -23,6 +23,11 @@ class Entry:
     automatic: Result | None = None  # what a review replaced
     review: Record | None = None  # the correction, with its frame, plane and scale
 
+    @property
+    def review_in_force(self) -> Record | None:
+        """A review holds only for the contents that were looked at."""
+        return self.review if self.review and self.review["fingerprint"] == self.fingerprint else None
+
     def line(self) -> bytes:
         results = {"result": self.result.to_record(), "automatic": self.automatic and self.automatic.to_record()}
         return json.dumps({"format": JOURNAL_FORMAT, **vars(self), **results}).encode() + b"\n"

@@ -1,12 +1,12 @@
 """Puts a person's review of a case into an output folder."""
 
-import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from fetalus import InputError
 from fetalus.batch.folder import OutputFolder
-from fetalus.batch.inputs import JOURNAL_NAME
+from fetalus.batch.inputs import JOURNAL_NAME, output_stem
 from fetalus.batch.journal import Entry, Journal
 from fetalus.batch.run import fingerprint
 from fetalus.images.scale import SizeMm
@@ -46,6 +46,7 @@ def save_review(
     review = {
         "job": job_record(replace(job, frame=result.frame, plane=result.volume_plane)),
         "correction": correction_record(correction),
+        "fingerprint": before.fingerprint,
         "given_mm": given_mm,
         "model_version": result.model_version,
     }
@@ -58,24 +59,19 @@ def save_review(
 def export_case(
     out: Path, measured: Measured, automatic: Measured, source: Path | None, extras: Extras, placed: Cut
 ) -> None:
-    """Write one case as a batch of one would. `source` is None for an image that came from no file."""
-    folder = OutputFolder(out)
-    key = os.path.abspath(source) if source else str(measured.result.file)
-    result, files = case_files(measured, source, extras, placed)
-    # Frames and repeats of one source each get their own row.
-    key = next(
-        k for n in range(10**6) if (k := f"{key} #{n + 1}" if n else key) and not folder.journal.newest(result.task, k)
+    """Write one case as a batch would. `source` is None for an image that came from no file."""
+    folder, name = OutputFolder(out), str(source or measured.result.file)
+    result, files = case_files(replace(measured, result=replace(measured.result, file=name)), source, extras, placed)
+    # Each export gets a row of its own, which no later export or batch replaces.
+    key = f"{name} (export {len(folder.journal.names) + 1})"
+    stem = output_stem(source) if source else re.sub(r"[^\w -]", "_", name)
+    entry = Entry(
+        path=key,
+        name=folder.name_for(key, stem),
+        fingerprint=fingerprint(source) if source else "",
+        settings={},
+        result=result,
+        automatic=automatic.result,
     )
-    contents, settings = fingerprint(source) if source else "", {"extras": vars(extras), "exported": True}
-    folder.add(
-        Entry(
-            path=key,
-            name=folder.name_for(key),
-            fingerprint=contents,
-            settings=settings,
-            result=result,
-            automatic=automatic.result,
-        ),
-        files,
-    )
+    folder.add(entry, files)
     folder.finish()

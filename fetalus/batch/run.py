@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fetalus import InputError, __version__
-from fetalus.batch.inputs import list_inputs
+from fetalus.batch.inputs import list_inputs, output_stem
 from fetalus.batch.journal import Entry
 from fetalus.batch.pool import InThisProcess, Pool
 from fetalus.batch.work import Done, Work
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from fetalus.reports.case_files import Extras
 
 _HASHED_UP_TO_BYTES = 256 * 10**6
+_MOST_WORKERS_WITH_ITK = 4  # each takes about 1 GB
 _FILES_A_WORKER = 8  # starting one costs about as much as measuring these
 
 
@@ -63,7 +64,9 @@ class Batch:
         self._is_one_file = len(self.inputs) == 1 and given[0] == self.inputs[0]
         if job.mask and not self._is_one_file:
             raise InputError("A mask belongs to one image. Give a single file with it.")
-        cores = self._options.workers or core_count()
+        cores = self._options.workers or (
+            core_count() if job.method == "neural" else min(core_count(), _MOST_WORKERS_WITH_ITK)
+        )
         self._workers = min(cores, -(-len(self.inputs) // _FILES_A_WORKER))
         self._job = replace(
             job, threads=job.threads or (1 if executor else max(1, min(4, cores // max(1, self._workers))))
@@ -103,7 +106,7 @@ class Batch:
         settings = settings_of(work, self._model_version)
         entry = Entry(
             path=key,
-            name=folder.name_for(key),
+            name=folder.name_for(key, output_stem(path)),
             fingerprint=contents,
             settings=settings,
             result=Result(task=work.job.task, status="error"),
@@ -111,11 +114,14 @@ class Batch:
         before = folder.journal.newest(work.job.task, key)
         if before is None:
             return _Item(work, entry)
-        if before.fingerprint != contents:
-            return _Item(work, replace(entry, automatic=before.result if before.review else None))
-        if before.settings == settings and before.result.status != "error" and folder.has_files(before):
+        if (
+            (before.fingerprint, before.settings) == (contents, settings)
+            and before.result.status != "error"
+            and folder.has_files(before)
+        ):
             return _Item(work, before, is_finished=True)
-        return _Item(replace(work, review=before.review), replace(entry, review=before.review))
+        entry = replace(entry, review=before.review)
+        return _Item(replace(work, review=entry.review_in_force), entry)
 
 
 def settings_of(work: Work, model: str | None) -> Record:
@@ -149,6 +155,6 @@ def _submit(item: _Item, pool: Pool) -> "Future[Done]":
 
 def _filled(entry: Entry, done: Done) -> Entry:
     result = done.result
-    if entry.automatic:
+    if entry.review and not entry.review_in_force:
         result = result.noted("The file has changed since it was reviewed. That review is kept in results.jsonl.")
     return replace(entry, result=result, automatic=done.automatic)

@@ -65,8 +65,13 @@ def head_tables(outcomes: Sequence[Outcome]) -> list[str]:
 def _by_trimester(outcomes: Sequence[Outcome]) -> str:
     columns = ("DF mm", "ADF mm", "HD mm", "Dice %", "BPD error mm", "OFD error mm", "Age error days")
     rows = []
-    for name in (1, 2, 3, "all"):
-        group = [o for o in outcomes if o.true_hc_mm and name in ("all", trimester(o.true_hc_mm))]
+    groups = {
+        str(name): [o for o in outcomes if o.true_hc_mm and name in ("all", trimester(o.true_hc_mm))]
+        for name in (1, 2, 3, "all")
+    }
+    if any(o.errors and not o.result.hc_mm for o in outcomes):
+        groups |= {f"{name}, not withheld": [o for o in group if o.result.hc_mm] for name, group in groups.items()}
+    for name, group in groups.items():
         cells = [mean_sd([o.errors[column] for o in group if column in o.errors]) for column in columns]
         worst = max((o.errors["ADF mm"] for o in group if o.errors), default=np.nan)
         rows.append(

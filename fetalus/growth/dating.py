@@ -135,7 +135,7 @@ def _with_lmp(dating: Dating, pregnancy: Pregnancy) -> Dating:
     )
     caveat = " From 14 weeks that limit assumes abdomen and femur were measured too." if age_days >= 98 else ""
     dating = replace(dating, lmp_difference_days=difference, acog_limit_days=limit)
-    return _noted(dating, f"The difference of {difference:+d} days is {advice.format(limit)}{caveat}")
+    return _noted(dating, f"The difference is {advice.format(limit)}{caveat}")
 
 
 def _with_known_age(dating: Dating, pregnancy: Pregnancy) -> Dating:

@@ -26,7 +26,9 @@ class Sighting:
     unsteadiness: float  # how far the last look moved the ellipse, as a part of the radius
 
 
-def sightings(network: Network, pyramid: Pyramid, view_to_image: Affine, size: tuple[int, int] = VIEW_SIZE) -> Iterator[Sighting]:
+def sightings(
+    network: Network, pyramid: Pyramid, view_to_image: Affine, size: tuple[int, int] = VIEW_SIZE
+) -> Iterator[Sighting]:
     """What looks like a head in one wide view, the largest first."""
     logits, verdict = network(pyramid.view(view_to_image, size))
     for guess in outlined_ellipses(logits[0], view_to_image, _CANDIDATE_LOGIT)[:2]:

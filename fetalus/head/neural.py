@@ -41,7 +41,9 @@ def find_head(image: Image, model: Model) -> Result:
     pyramid = Pyramid(image.pixels)
     heads: list[Sighting] = []
     for view, size in _wide_views(image):
-        heads = [seen for seen in sightings(model.run, pyramid, view, size) if seen.head_logit > model.card["head_logit"]]
+        heads = [
+            seen for seen in sightings(model.run, pyramid, view, size) if seen.head_logit > model.card["head_logit"]
+        ]
         if heads:
             break
     reason = _why_unfit(heads[0], image) if heads else NO_HEAD

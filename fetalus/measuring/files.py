@@ -23,11 +23,14 @@ class Scales:
     fallback_mm: SizeMm | None = None
 
     def over(self, calibration: Calibration) -> Calibration:
-        given, fallback = self.given_mm, self.fallback_mm
+        def scale(size_mm: SizeMm | None, source: str) -> Scale | None:
+            if size_mm and size_mm[0] == size_mm[1] and not (calibration.panes or calibration.header):
+                # One number cannot mean square pixels in a file that says they are not.
+                size_mm = size_mm[0], size_mm[0] * calibration.stated_aspect
+            return Scale(size_mm, source) if size_mm else None
+
         return replace(
-            calibration,
-            given=given and Scale(given, "user"),
-            fallback=fallback and Scale(fallback, "user, for all files"),
+            calibration, given=scale(self.given_mm, "user"), fallback=scale(self.fallback_mm, "user, for all files")
         )
 
     def over_volume(self, volume: Volume) -> Volume:

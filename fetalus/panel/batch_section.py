@@ -167,8 +167,9 @@ class BatchSection(Section):
     def _restore(self, entry: Entry, job: Job) -> Job:
         """Measure as the batch did, and lay any earlier review over it."""
         given, fallback = (size and tuple(size) for size in entry.settings["scales"].values())
-        if entry.review and entry.review["given_mm"]:
-            given = tuple(entry.review["given_mm"])
+        earlier = entry.review_in_force
+        if earlier and earlier["given_mm"]:
+            given = tuple(earlier["given_mm"])
         source = self.panel.source
         source.scales = Scales(given, fallback)
         if entry.result.frame and not source.is_volume:
@@ -176,8 +177,8 @@ class BatchSection(Section):
         self.panel.measure(entry.result.volume_plane, job=replace(job, mask=None))
         if job.mask and self.workspace.cut:
             self.workspace.correct(labels=read_structures(job.mask, self.workspace.cut.image.size))
-        if entry.review:
-            self.workspace.correct(**vars(correction_from(entry.review["correction"])))
+        if earlier:
+            self.workspace.correct(**vars(correction_from(earlier["correction"])))
         return job
 
     def _save_review(self) -> None:

@@ -1,8 +1,6 @@
-"""Connects a panel to its workspace: which image is chosen, measuring it, and showing the result."""
+"""Connects a panel to its workspace: which image is chosen, and measuring it."""
 
-import html
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +12,7 @@ from slicer.util import VTKObservationMixin
 from fetalus.classic.hough import load_itk
 from fetalus.geometry.plane import Plane
 from fetalus.growth.dating import Pregnancy
+from fetalus.images.volume import Cut
 from fetalus.measuring import Job
 from fetalus.panel import layouts, packages
 from fetalus.panel.batch_section import BatchSection
@@ -23,8 +22,8 @@ from fetalus.panel.exam_section import ExamSection
 from fetalus.panel.frames_section import FramesSection
 from fetalus.panel.head_section import HeadSection
 from fetalus.panel.parameters import chosen
+from fetalus.panel.result_section import ResultSection
 from fetalus.panel.scale_section import ScaleSection
-from fetalus.reports import wording
 from fetalus.scene import loading, nodes
 from fetalus.scene.source import Source
 
@@ -43,17 +42,11 @@ class Controller(VTKObservationMixin):
         # Changes that come faster than they are handled collapse into one, so late frames are dropped.
         self._follow_timer = self.timer(self._follow)
         self._choose_timer = self.timer(self._choose_newest)
-        self.scale, self.exam, self.frames, self.batch = (
-            ScaleSection(self),
-            ExamSection(self),
-            FramesSection(self),
-            BatchSection(self),
-        )
+        self.result, self.scale, self.exam = ResultSection(self), ScaleSection(self), ExamSection(self)
+        self.frames, self.batch = FramesSection(self), BatchSection(self)
         self.task = (HeadSection if self.workspace.task == "hc" else CrlSection)(self)
         self.workspace.on_change = self.show
         self.on(self.ui.imageSelector.currentNodeChanged, self._select)
-        self.on(self.ui.placeButton.clicked, self._place_by_hand)
-        self.on(self.ui.resetButton.clicked, self.workspace.reset)
 
     @property
     def parameters(self) -> Any:
@@ -132,33 +125,7 @@ class Controller(VTKObservationMixin):
             layouts.show_image(self.frames.view_name, self.workspace.source.node, self.workspace.cut)
 
     def show(self) -> None:
-        result, ui = self.workspace.result, self.ui
-        ui.headlineLabel.text = wording.headline(result) if result else _("No measurement yet")
-        rows = (
-            [
-                *wording.size_rows(result),
-                *wording.dating_rows(result)[bool(result.ga_days) :],
-                *wording.origin_rows(result),
-            ]
-            if result
-            else []
-        )
-        if result and result.status != "refused":
-            rows.append((_("Review"), wording.review_text(result)))
-        cells = "".join(
-            f"<tr><td>{html.escape(label)}:&nbsp;</td><td>{html.escape(text)}</td></tr>" for label, text in rows
-        )
-        texts = {
-            ui.ageLabel: result and (wording.age_text(result) or result.reason),
-            ui.detailsLabel: cells and f"<table>{cells}</table>",
-            ui.remarksLabel: result and " ".join(wording.remarks(replace(result, reason=None))),
-        }
-        for label, text in texts.items():
-            label.text, label.visible = text or "", bool(text)
-        ui.resetButton.enabled = bool(self.workspace.correction)
-        if result and result.corrected and ui.messageLabel.text == self.task.placing_hint():
-            self.widget.say("")
-        for section in (self.scale, self.exam, self.frames, self.batch, self.task):
+        for section in (self.result, self.scale, self.exam, self.frames, self.batch, self.task):
             section.show()
 
     def _choose_newest(self) -> bool:
@@ -221,7 +188,6 @@ class Controller(VTKObservationMixin):
     def follow_soon(self) -> None:
         self._follow_timer.start(0)
 
-    def _place_by_hand(self) -> None:
+    def start_by_hand(self) -> Cut:
         self.workspace.view = self.frames.view()
-        self.workspace.marks.start_placing(self.workspace.start_by_hand(), self.source.node)
-        self.widget.say(self.task.placing_hint())
+        return self.workspace.start_by_hand()

@@ -94,8 +94,7 @@ class CrlSection(Section):
             self.workspace.correct(overrides=overrides)
 
     def _edit_mask(self) -> None:
-        self.workspace.view = self.panel.frames.view()
-        self.workspace.start_by_hand()
+        self.panel.start_by_hand()
         segmentation, volume = self._marks.segmentation, self.panel.source.node
         slicer.util.selectModule("SegmentEditor")
         editor = slicer.util.getModuleWidget("SegmentEditor").editor
@@ -105,5 +104,4 @@ class CrlSection(Section):
     def _use_segmentation(self) -> None:
         if not (node := self.ui.segmentationSelector.currentNode()):
             raise InputError(_("Choose a segmentation first."))
-        self.workspace.view = self.panel.frames.view()
-        self.workspace.correct(labels=read_segments(node, self.workspace.start_by_hand(), self.panel.source.node))
+        self.workspace.correct(labels=read_segments(node, self.panel.start_by_hand(), self.panel.source.node))

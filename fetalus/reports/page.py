@@ -1,7 +1,7 @@
 """report.html: one case, or a folder with its worst cases first."""
 
 import base64
-import heapq
+import bisect
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +19,8 @@ from fetalus.growth.size import SIZE_CURVES, chart_lines
 from fetalus.reports import wording
 from fetalus.result import Result
 
-_PICTURED_CASES, _LISTED_CASES = 48, 1000
+# For the cases in which nothing was found, and for the rest: a folder full of other views must not hide poor scans.
+_LISTED_CASES, _PICTURED_CASES = (300, 700), (12, 36)
 _THUMBNAIL_WIDTH_PX = 640
 _STATUS_ORDER = ("error", "refused", "unscaled", "measured")
 
@@ -33,9 +34,14 @@ class Case:
 def report_html(cases: Iterable[Case]) -> bytes:
     """Reads the cases once, and holds only the worst of them."""
     tally = _Tally()
-    worst = heapq.nsmallest(_LISTED_CASES, map(tally.count, cases), key=lambda case: badness(case.result))
-    is_single = tally.statuses.total() == 1
-    pictured = [case for case in worst if case.picture][:_PICTURED_CASES]
+    groups: tuple[list[Case], list[Case]] = ([], [])
+    for case in map(tally.count, cases):
+        was_found = case.result.status in ("measured", "unscaled")
+        bisect.insort(groups[was_found], case, key=lambda case: badness(case.result))
+        del groups[was_found][_LISTED_CASES[was_found] :]
+    worst, is_single = groups[0] + groups[1], tally.statuses.total() == 1
+    with_pictures = ([case for case in group if case.picture] for group in groups)
+    pictured = [case for group, count in zip(with_pictures, _PICTURED_CASES, strict=True) for case in group[:count]]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("fetalus.reports"), autoescape=True, undefined=jinja2.StrictUndefined
     )

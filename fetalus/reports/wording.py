@@ -63,7 +63,7 @@ def dating_rows(dating: Dating) -> list[tuple[str, str]]:
         "Scan date": dating.scan_date,
     }
     if dating.lmp_difference_days is not None:
-        rows["Ultrasound minus LMP"] = f"{dating.lmp_difference_days:+d} days (ACOG's limit: {dating.acog_limit_days})"
+        rows["Ultrasound minus LMP"] = f"{dating.lmp_difference_days:+d} d (ACOG's limit: {dating.acog_limit_days})"
     if dating.growth_chart and dating.known_age_days:
         z_score = "" if dating.z_score is None else f" (z = {dating.z_score:+.2f})"
         at = f"at {weeks_and_days(dating.known_age_days)}, {CHART_TITLES[dating.growth_chart]}"

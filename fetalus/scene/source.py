@@ -77,7 +77,7 @@ class Source:
     @property
     def origin(self) -> Origin:
         # The frames of a sequence may come from different DICOM files.
-        key = "origin." + (self.node.GetAttribute("DICOM.instanceUIDs") or "")[:64]
+        key = "origin." + self._uid
         if record := nodes.read_state(self.state, key):
             return Origin.from_record(record)
         origin = self._read_origin()
@@ -94,12 +94,14 @@ class Source:
 
     @property
     def scales(self) -> Scales:
-        given, fallback = (size and tuple(size) for size in nodes.read_state(self.state, "scales") or (None, None))
+        given, fallback = (
+            size and tuple(size) for size in nodes.read_state(self.state, self._scales_key) or (None, None)
+        )
         return Scales(given, fallback)
 
     @scales.setter
     def scales(self, scales: Scales) -> None:
-        nodes.write_state(self.state, "scales", [scales.given_mm, scales.fallback_mm])
+        nodes.write_state(self.state, self._scales_key, [scales.given_mm, scales.fallback_mm])
 
     @property
     def batch_pregnancy(self) -> Pregnancy | None:
@@ -218,6 +220,15 @@ class Source:
     @property
     def has_pixels(self) -> bool:
         return min(self._dimensions) > 0
+
+    @property
+    def _scales_key(self) -> str:
+        """A node may be refilled, by a stream or a sequence. A typed scale does not pass to another file or size."""
+        return f"scales.{self._dimensions[0]}x{self._dimensions[1]}.{self._uid}"
+
+    @property
+    def _uid(self) -> str:
+        return (self.node.GetAttribute("DICOM.instanceUIDs") or "")[:64]
 
     @property
     def _dimensions(self) -> tuple[int, int, int]:

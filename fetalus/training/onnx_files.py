@@ -18,7 +18,9 @@ from fetalus.inference import CARD_KEY, MODEL_FORMAT
 _HALF = ":float16"
 
 
-def export_network(network: nn.Module, view_size: tuple[int, int], card: dict[str, Any], path: Path, any_size: bool = False) -> None:
+def export_network(
+    network: nn.Module, view_size: tuple[int, int], card: dict[str, Any], path: Path, any_size: bool = False
+) -> None:
     model = as_onnx(network, view_size, any_size)
     card = {**card, "format": MODEL_FORMAT, "written_by": __version__}
     onnx.helper.set_model_props(model, {CARD_KEY: json.dumps(card)})
