@@ -24,7 +24,7 @@ abdomen = functools.cache(abdomen_phantom)
 
 
 @functools.cache
-def fetus(seed=1, **pose):
+def fetus(seed=12, **pose):
     return fetus_phantom(seed, Pose(**pose))
 
 

@@ -94,8 +94,9 @@ def test_each_fault_fails_its_own_criterion(pose, criterion, advice, is_dated):
 
 
 def test_under_four_passes_gives_a_crl_but_no_date():
-    p = fetus(tilt_deg=30, has_palate=False, width_share=0.4, face_up=False)
-    result = audit(p.pixels, p.labels, p.pixel_size_mm)
+    spared = {"horizontal": False, "palate": False, "magnification": False}
+    assert audit(fetus().pixels, fetus().labels, overrides=spared).ga_days
+    result = audit(fetus().pixels, fetus().labels, overrides=spared | {"face_up": False})
     assert (result.score, result.acceptable, result.ga_days) == (3, False, None) and result.crl_mm
 
 

@@ -97,4 +97,5 @@ def why_no_date(criteria: dict[str, Verdict]) -> str | None:
         return (
             f"No date: only {score} of {len(CRITERIA)} criteria pass, and {PASS_MARK} are needed. Follow their advice."
         )
-    return "No date. " + " ".join(criteria[name].reason for name in failed) if failed else None
+    names = ", ".join(CRITERIA[name].lower() for name in failed)
+    return f"No date (failed: {names}). {criteria[failed[0]].reason}" if failed else None

@@ -31,10 +31,14 @@ class Sighting:
         return _labels(self.logits, self.view_to_image, size, zoom=2 * LABEL_STRIDE)
 
 
-def find_fetus(network: Network, pyramid: Pyramid, pixel_aspect: float = 1.0) -> Sighting | None:
+def find_fetus(
+    network: Network, pyramid: Pyramid, pixel_aspect: float = 1.0, start: Affine | None = None
+) -> Sighting | None:
+    """`start` is the first view to the image. By default it shows all."""
+    start = whole_view(pyramid.size, VIEW_SIZE, pixel_aspect) if start is None else start
     # Between looks, the outline is kept on a grid of square pixels whose size does not grow with the image.
     grid_to_image = whole_view(pyramid.size, (_WORKING_PX, _WORKING_PX), pixel_aspect)
-    view_to_grid = np.linalg.inv(grid_to_image) @ whole_view(pyramid.size, VIEW_SIZE, pixel_aspect)
+    view_to_grid = np.linalg.inv(grid_to_image) @ start
     sighting, previous = None, None
     for look in range(1 + _MOST_CLOSE_LOOKS):
         logits, landmarks, verdict = network(pyramid.view(grid_to_image @ view_to_grid, VIEW_SIZE))

@@ -8,8 +8,9 @@ import numpy as np
 from fetalus.choices import CRL_MODELS
 from fetalus.crl.biometry import NO_FETUS, Marks
 from fetalus.crl.detect import find_fetus
+from fetalus.crl.views import VIEW_SIZE
 from fetalus.images.scan import Image
-from fetalus.images.views import Pyramid
+from fetalus.images.views import Pyramid, half_views
 from fetalus.inference import SHIPPED_MODELS, Model, load_model
 from fetalus.result import Result
 
@@ -29,9 +30,13 @@ def load_crl_model(model: Path | str | None = None, threads: int = 0) -> Model:
 def outline_fetus(image: Image, model: Model) -> tuple[Result, Marks]:
     """A result that is still without numbers, or refused, and the mask."""
     result = Result(task="crl", status="unscaled", method=model.card["architecture"], model_version=model.version)
-    seen = find_fetus(model.run, Pyramid(image.pixels), image.calibration.pixel_aspect)
+    pyramid, aspect = Pyramid(image.pixels), image.calibration.pixel_aspect
+    sightings = (
+        find_fetus(model.run, pyramid, aspect, start) for start in [None, *half_views(image.size, VIEW_SIZE, aspect)]
+    )
+    seen = next((seen for seen in sightings if seen and seen.fetus_logit > model.card["fetus_logit"]), None)
     refusal = result.with_scale(image.calibration.scale()).refused
-    if seen is None or seen.fetus_logit < model.card["fetus_logit"]:
+    if seen is None:
         return refusal(NO_FETUS), Marks(np.zeros_like(image.pixels))
     crown_seen, rump_seen = (
         logit > limit for logit, limit in zip(seen.landmark_logits, model.card["landmark_logits"], strict=True)

@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fetalus.growth.charts import CHART_TITLES, Measure, OutsideChart
+from fetalus.growth.charts import CHART_TITLES, Measure, OutsideChart, weeks_and_days
 from fetalus.growth.who import WHO_COEFFICIENTS
 
 _NORMAL = NormalDist()
@@ -89,11 +89,9 @@ def centile_at_age(measure: Measure, size_mm: float, days: float, chart: str) ->
     curve = SIZE_CURVES.get((chart, measure))
     if curve is None:
         raise OutsideChart(f"{CHART_TITLES[chart]} has no centiles for the {measure.upper()}.")
-    low, high = curve.range_days
-    if not low <= days <= high:
-        raise OutsideChart(
-            f"{CHART_TITLES[chart]} has {measure.upper()} centiles only from {low / 7:.3g} to {high / 7:.3g} weeks."
-        )
+    if not curve.range_days[0] <= days <= curve.range_days[1]:
+        low, high = map(weeks_and_days, curve.range_days)
+        raise OutsideChart(f"{CHART_TITLES[chart]} has {measure.upper()} centiles only from {low} to {high}.")
     return curve.centile(days, size_mm)
 
 

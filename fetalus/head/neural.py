@@ -1,12 +1,9 @@
 """The default method: the project's own network finds the ellipse and judges the view."""
 
-import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 from fetalus.arrays import Affine
 from fetalus.geometry import affine
@@ -15,15 +12,13 @@ from fetalus.head.detect import Sighting, sightings
 from fetalus.head.rim import refined
 from fetalus.head.views import GLANCE_SIZE, VIEW_SIZE
 from fetalus.images.scan import Image
-from fetalus.images.views import Pyramid, whole_view
+from fetalus.images.views import LARGE_SCREEN_PX, Pyramid, half_views, whole_view
 from fetalus.inference import SHIPPED_MODELS, Model, load_model
 from fetalus.result import Result, Tolerance
 
 SHIPPED_HEAD_MODEL = SHIPPED_MODELS / "head.onnx"
 NO_HEAD = "No axial fetal head was found. Show the whole skull as an oval, with the midline across it."
 
-_GLANCED_BELOW_PX = 1100
-_TILED_FROM_PX = 1400  # in a larger screen, a small scan shrinks to a few cells of the whole view
 _SMALLEST_RADIUS_PX = 16
 _LARGEST_SHARE_OUTSIDE = 0.3
 _ERROR_PER_SHARE_OUTSIDE = 0.15  # of the HC; from held-out heads that were cut on purpose
@@ -76,15 +71,12 @@ def _share_outside(ellipse: Ellipse, image: Image) -> float:
 
 def _wide_views(image: Image) -> Iterator[tuple[Affine, tuple[int, int]]]:
     """View to image, and the view's size: the cheapest first."""
-    if max(image.size) < _GLANCED_BELOW_PX:
-        yield whole_view(image.size, GLANCE_SIZE, image.calibration.pixel_aspect), GLANCE_SIZE
-    whole = whole_view(image.size, VIEW_SIZE, image.calibration.pixel_aspect)
-    yield whole, VIEW_SIZE
-    if max(image.size) >= _TILED_FROM_PX:
-        middle = affine.from_center(image.size)
-        half = middle @ affine.scaling(0.5, 0.5) @ np.linalg.inv(middle) @ whole
-        for x, y in itertools.product((0, -0.25, 0.25), repeat=2):
-            yield affine.translation(x * image.size[0], y * image.size[1]) @ half, VIEW_SIZE
+    aspect, is_large = image.calibration.pixel_aspect, max(image.size) >= LARGE_SCREEN_PX
+    if not is_large:
+        yield whole_view(image.size, GLANCE_SIZE, aspect), GLANCE_SIZE
+    yield whole_view(image.size, VIEW_SIZE, aspect), VIEW_SIZE
+    if is_large:
+        yield from ((view, VIEW_SIZE) for view in half_views(image.size, VIEW_SIZE, aspect))
 
 
 def _why_unfit(head: Sighting, image: Image) -> str | None:

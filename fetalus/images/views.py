@@ -1,11 +1,15 @@
 """Small resampled views of an image, as the networks take them."""
 
+import itertools
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
 from fetalus.arrays import Affine, Gray
 from fetalus.geometry import affine
 
+LARGE_SCREEN_PX = 1100
 _LARGEST_STEP_PX = 1.6  # a coarser step would alias speckle and thin bone
 
 
@@ -43,3 +47,12 @@ def whole_view(image_size: tuple[int, int], view_size: tuple[int, int], pixel_as
     step_px = max(image_size[0] / view_size[0], image_size[1] * pixel_aspect / view_size[1])
     shrink = affine.scaling(step_px, step_px / pixel_aspect)
     return np.asarray(affine.from_center(image_size) @ shrink @ np.linalg.inv(affine.from_center(view_size)))
+
+
+def half_views(image_size: tuple[int, int], view_size: tuple[int, int], pixel_aspect: float) -> Iterator[Affine]:
+    """Views of half the width: the middle, and on a large screen, where a scan may be anywhere, eight around it."""
+    middle = affine.from_center(image_size)
+    half = middle @ affine.scaling(0.5, 0.5) @ np.linalg.inv(middle) @ whole_view(image_size, view_size, pixel_aspect)
+    shifts = (0, -0.25, 0.25) if max(image_size) >= LARGE_SCREEN_PX else (0,)
+    for x, y in itertools.product(shifts, repeat=2):
+        yield affine.translation(x * image_size[0], y * image_size[1]) @ half

@@ -9,6 +9,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from fetalus import InputError
+from fetalus.panel.section import show_text
 
 Answer = TypeVar("Answer")
 Progress = Callable[[float], None]
@@ -57,4 +58,4 @@ class Busy:
     def _show(self, is_running: bool, message: str) -> None:
         self.is_running = self._ui.progressRow.visible = is_running
         self._ui.controls.enabled = not is_running
-        self._ui.messageLabel.text, self._ui.messageLabel.visible = message, bool(message)
+        show_text(self._ui.messageLabel, message)

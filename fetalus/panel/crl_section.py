@@ -8,7 +8,7 @@ from slicer.i18n import tr as _
 
 from fetalus import InputError
 from fetalus.crl.criteria import CRITERIA
-from fetalus.panel.section import Section
+from fetalus.panel.section import Section, show_text
 from fetalus.reports.training_case import save_training_case
 from fetalus.reports.wording import checklist
 from fetalus.scene.crl_marks import CrlMarks
@@ -59,7 +59,7 @@ class CrlSection(Section):
                 cell.setText(text)
                 cell.setToolTip(verdict.reason)
         selected = criteria.get(self.criterion or "")
-        ui.adviceLabel.text, ui.adviceLabel.visible = selected.reason if selected else "", bool(selected)
+        show_text(ui.adviceLabel, selected.reason if selected else "")
         ui.overrideButton.enabled = bool(selected)
         ui.editMaskButton.enabled = self.workspace.source is not None
         ui.trainingCaseButton.enabled = bool(criteria)

@@ -13,6 +13,7 @@ from slicer.util import VTKObservationMixin
 from fetalus import InputError
 from fetalus.panel import packages
 from fetalus.panel.parameters import PATH_FIELDS, PanelParameters
+from fetalus.panel.section import show_text
 
 if TYPE_CHECKING:
     from fetalus.geometry.plane import Plane
@@ -75,7 +76,9 @@ class PanelWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
             getattr(self.ui, field).currentPathChanged.connect(
                 lambda text, name=name: setattr(self.parameters, name, text)
             )
-        self.addObserver(slicer.mrmlScene, slicer.mrmlScene.StartCloseEvent, lambda *_args: self._unbind(closing=True))
+        # While a scene loads, the image selector would write its own first choice over the saved one.
+        for event in (slicer.mrmlScene.StartCloseEvent, slicer.mrmlScene.StartImportEvent):
+            self.addObserver(slicer.mrmlScene, event, lambda *_args: self._unbind(closing=True))
         for event in (slicer.mrmlScene.EndCloseEvent, slicer.mrmlScene.EndImportEvent):
             self.addObserver(slicer.mrmlScene, event, lambda *_args: self.enter() if self.parent.isEntered else None)
 
@@ -107,8 +110,7 @@ class PanelWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         return self.controller
 
     def say(self, message: str) -> None:
-        self.ui.messageLabel.text = message
-        self.ui.messageLabel.visible = bool(message)
+        show_text(self.ui.messageLabel, message)
 
     def guarded(self, action: Callable[[], object], keeps_message: bool = False) -> Callable[..., None]:
         """A slot whose errors show in the panel."""

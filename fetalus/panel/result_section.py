@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from slicer.i18n import tr as _
 
-from fetalus.panel.section import Section
+from fetalus.panel.section import Section, show_text
 from fetalus.reports import wording
 from fetalus.result import Result
 
@@ -20,7 +20,7 @@ class ResultSection(Section):
         ui.headlineLabel.text = wording.headline(result) if result else _("No measurement yet")
         texts = _texts(result) if result else ("", "", "")
         for label, text in zip((ui.ageLabel, ui.detailsLabel, ui.remarksLabel), texts, strict=True):
-            label.text, label.visible = text, bool(text)
+            show_text(label, text)
         ui.resetButton.enabled = bool(self.workspace.correction)
         if result and result.corrected and ui.messageLabel.text == self.panel.task.placing_hint():
             self.panel.widget.say("")

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fetalus.panel.controller import Controller
 
+_MARGINS_PX = 16
+
 
 class Section:
     def __init__(self, panel: "Controller") -> None:
@@ -26,3 +28,9 @@ def set_quietly(widget: Any, name: str, value: object) -> None:
         was_blocked = widget.blockSignals(True)
         setattr(widget, name, value)
         widget.blockSignals(was_blocked)
+
+
+def show_text(label: Any, text: str) -> None:
+    """Hide an empty label. Slicer's panel would squeeze a wrapped one into its neighbors, so it claims its height."""
+    label.text, label.visible, label.minimumHeight = text, bool(text), 0
+    label.minimumHeight = max(0, label.heightForWidth(label.parent().width - _MARGINS_PX))

@@ -17,7 +17,7 @@ NEUTRAL_FLEXION_DEG = 15.0
 
 @dataclass(frozen=True)
 class Pose:
-    """The defaults pass all seven criteria."""
+    """The defaults pass all seven criteria, unless by chance a leg covers the rump."""
 
     crl_mm: float = 62.0
     width_share: float = 0.68  # the CRL over the image's width

@@ -35,7 +35,7 @@ def head_sample() -> Sample:
 
 
 def fetus_sample() -> Sample:
-    phantom = fetus_phantom(1)
+    phantom = fetus_phantom(6)
     return Sample("SimulatedFetus", "crl", phantom.pixels, phantom.pixel_size_mm, Pose().crl_mm)
 
 

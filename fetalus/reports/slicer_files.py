@@ -44,7 +44,7 @@ def markups_json(result: Result, cut: Cut) -> bytes | None:
         shapes = [("ClosedCurve", "HC", result.ellipse_px.outline(CURVE_POINTS), MEASURE_COLOR)]
         shapes += [("Line", "OFD", ends[0::2], AXIS_COLOR), ("Line", "BPD", ends[1::2], AXIS_COLOR)]
     if result.crown_px:
-        shapes = [("Line", "CRL", [result.crown_px, result.rump_px], MEASURE_COLOR)]
+        shapes = [("Line", "CRL", [result.crown_px, result.rump_px], (255, 255, 255))]
     markups = [
         {
             "type": kind,
@@ -58,7 +58,8 @@ def markups_json(result: Result, cut: Cut) -> bytes | None:
             "display": {
                 "selectedColor": [value / 255 for value in color],
                 "propertiesLabelVisibility": False,
-                "glyphScale": 1.0,
+                "glyphScale": 1.0 if len(points) == 2 else 0.5,
+                "lineThickness": 0.5 if len(points) == 2 else 1.0,
             },
         }
         for kind, name, points, color in shapes
