@@ -10,7 +10,7 @@ from fetalus.geometry import affine
 from fetalus.geometry.contour import pixel_grid, regions_by_area, zero_crossings
 from fetalus.geometry.ellipse import Ellipse, fit_ellipse, mean_ellipse
 from fetalus.geometry.lines import longest_chord
-from fetalus.geometry.overlap import ellipse_dice, hausdorff
+from fetalus.geometry.overlap import ellipse_dice, hausdorff, overlap_scores
 from fetalus.geometry.plane import Plane
 from fetalus.images.views import Pyramid, whole_view
 
@@ -61,6 +61,14 @@ def test_zero_crossings_are_exact_to_a_small_part_of_a_pixel():
     truth = Ellipse(27.3, 22.6, 20.4, 15.2, 25)
     level = -truth.signed_distance(pixel_grid((56, 48)))
     assert gap(fit_ellipse(zero_crossings(level, regions_by_area(level > 0)[0])), truth) < 0.02
+
+
+@given(ellipses, st.floats(-1, 1), st.floats(0.5, 1.5), st.floats(0, 180))
+def test_dice_equals_counting_pixels(e, shift, zoom, turn):
+    other = Ellipse.from_axes(e.cx + shift * e.a, e.cy, zoom * e.a, zoom * e.b, e.angle_deg + turn)
+    points = (pixel_grid((300, 300)) - 150) * e.a / 58 + (e.cx, e.cy)
+    counted = overlap_scores(e.signed_distance(points) < 0, other.signed_distance(points) < 0)["dice"]
+    assert ellipse_dice(e, other) == pytest.approx(counted, abs=0.01)
 
 
 def test_overlap_of_concentric_circles():
