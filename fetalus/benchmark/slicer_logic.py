@@ -15,9 +15,6 @@ from fetalus.scene.workspace import Workspace
 
 def click_and_drag(task: Task) -> tuple[Callable[[], None], Callable[[], None]]:
     scene = slicer.vtkMRMLScene()
-    logics = [slicer.vtkSlicerMarkupsLogic(), slicer.vtkSlicerSegmentationsModuleLogic()]
-    for logic in logics:
-        logic.SetMRMLScene(scene)
     placed = np.diag([-0.13, -0.13, 1, 1])
     volumes = [
         nodes.fill_volume(scene.AddNewNodeByClass("vtkMRMLScalarVolumeNode"), i.pixels[None], placed)

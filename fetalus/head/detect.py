@@ -8,13 +8,13 @@ import numpy as np
 
 from fetalus.arrays import Affine, Network
 from fetalus.geometry.ellipse import Ellipse, mean_ellipse
-from fetalus.head.views import MIRROR, VIEW_SIZE, close_view, outlined_ellipses
+from fetalus.head.views import EDGE_SOFTNESS_PX, MIRROR, VIEW_SIZE, close_view, outlined_ellipses
 from fetalus.images.views import Pyramid, whole_view
 
 _CANDIDATE_LOGIT = -1.5  # generous, because the close look decides
 _SETTLED_SHIFT = 0.08  # of the head's radius; training covers guesses this far off
 _MOST_CLOSE_LOOKS = 4
-_SURE_LOGIT = 3.0
+_SURE_LOGITS = (3.0, 2.5)  # of head and plane
 _WIDE_VIEW_SLACK = 2.5
 
 
@@ -31,8 +31,11 @@ def sightings(
 ) -> Iterator[Sighting]:
     """What looks like a head in one wide view, the largest first."""
     logits, verdict = network(pyramid.view(view_to_image, size))
-    for guess in outlined_ellipses(logits[0], view_to_image, _CANDIDATE_LOGIT)[:2]:
-        if seen := look_closely(network, pyramid, guess):
+    # The generous threshold draws every outline too wide by a known distance.
+    excess_px = -_CANDIDATE_LOGIT * EDGE_SOFTNESS_PX * abs(np.linalg.det(view_to_image)) ** 0.5
+    for wide in outlined_ellipses(logits[0], view_to_image, _CANDIDATE_LOGIT)[:2]:
+        shrink_px = min(excess_px, 0.2 * wide.b)
+        if seen := look_closely(network, pyramid, replace(wide, a=wide.a - shrink_px, b=wide.b - shrink_px)):
             # Up close, the cross-section of a limb can pass for a young head. The wide view knows better.
             yield replace(seen, head_logit=min(seen.head_logit, float(verdict[0]) + _WIDE_VIEW_SLACK))
 
@@ -51,7 +54,7 @@ def look_closely(network: Network, pyramid: Pyramid, guess: Ellipse) -> Sighting
         if shift < _SETTLED_SHIFT or look >= _MOST_CLOSE_LOOKS - 2:
             ellipses.append(guess)
             verdicts.append(verdict)
-        if len(ellipses) == 2 or (shift < _SETTLED_SHIFT and np.abs(verdict).min() > _SURE_LOGIT):
+        if len(ellipses) == 2 or (shift < _SETTLED_SHIFT and (np.abs(verdict) > _SURE_LOGITS).all()):
             break
     head_logit, nonstandard_logit = np.mean(verdicts, axis=0).tolist()
     return Sighting(mean_ellipse(ellipses), head_logit, nonstandard_logit, shift)

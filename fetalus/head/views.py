@@ -10,6 +10,7 @@ from fetalus.geometry.ellipse import Ellipse, fit_ellipse
 VIEW_SIZE = (224, 192)
 GLANCE_SIZE = (160, 128)  # enough to find a head that fills a usual part of its picture
 MAP_STRIDE = 4
+EDGE_SOFTNESS_PX = 1.5  # the map is the distance to the skull in these steps
 MAP_TO_VIEW = affine.resizing(MAP_STRIDE, MAP_STRIDE)
 # A close view turns and stretches the image until the head fills this ellipse.
 CIRCLE_TO_CLOSE_VIEW = affine.from_center(VIEW_SIZE) @ affine.scaling(92, 76)

@@ -10,7 +10,7 @@ from fetalus.datasets.head import HeadCase, View
 from fetalus.geometry import affine
 from fetalus.geometry.contour import pixel_grid
 from fetalus.geometry.ellipse import Ellipse
-from fetalus.head.views import CLOSE_VIEW_TO_CIRCLE, MAP_STRIDE, MAP_TO_VIEW, VIEW_SIZE
+from fetalus.head.views import CLOSE_VIEW_TO_CIRCLE, EDGE_SOFTNESS_PX, MAP_STRIDE, MAP_TO_VIEW, VIEW_SIZE
 from fetalus.images.files import read_gray
 from fetalus.images.views import Pyramid
 from fetalus.phantoms.fetus import Pose, fetus_phantom
@@ -33,7 +33,6 @@ _SHARES = {
 }
 _FRAMING = Framing(VIEW_SIZE, smallest_zoom=0.22, upside_down_share=0.2)
 _CLOSE_SHARE = 0.7
-_EDGE_SOFTNESS_PX = 1.5
 _MAP_POINTS = affine.apply(MAP_TO_VIEW, pixel_grid((VIEW_SIZE[0] // MAP_STRIDE, VIEW_SIZE[1] // MAP_STRIDE)))
 
 
@@ -81,7 +80,7 @@ class HeadSamples:
 
         target = np.zeros(_MAP_POINTS.shape[:2])
         if outline and is_head:
-            target = 0.5 - 0.5 * np.tanh(outline.signed_distance(_MAP_POINTS) / (2 * _EDGE_SOFTNESS_PX))
+            target = 0.5 - 0.5 * np.tanh(outline.signed_distance(_MAP_POINTS) / (2 * EDGE_SOFTNESS_PX))
         # Until the network has proposed outlines, other views teach no map: it should first show what it mistakes.
         teaches_map = known is not None if is_head else self.has_proposals and not is_close
         map_weight = 1.0 if picture.truth else 0.3 * teaches_map
