@@ -86,4 +86,4 @@ def test_self_test_in_desktop_slicer(module):
     finished = subprocess.run(
         [*command, "--python-code", code], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=600
     )
-    assert finished.returncode == 0 and "Ran 2 tests" in finished.stdout, finished.stdout
+    assert finished.returncode == 0 and finished.stdout.count(f"{module}Test.test_") == 2, finished.stdout

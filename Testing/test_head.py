@@ -27,6 +27,13 @@ def test_a_simulated_head_is_measured_and_dated(seed, hc_mm):
     assert result.cephalic_index == pytest.approx(100 * result.bpd_mm / result.ofd_mm)
 
 
+@pytest.mark.parametrize(("task", "make"), [("hc", lambda: head(4)), ("crl", fetus)])
+def test_a_mirror_image_gets_the_very_same_size(task, make):
+    pixels, size_mm = make().pixels[:, :-1], make().pixel_size_mm
+    first, second = (measure_image(Image.from_array(p, size_mm), Job(task)).result for p in (pixels, pixels[:, ::-1]))
+    assert first.size_mm == pytest.approx(second.size_mm, rel=1e-9) and first.score == second.score
+
+
 NOT_HEADS = {
     "abdomen": lambda: abdomen(2),
     "sagittal fetus": lambda: fetus().pixels,

@@ -173,9 +173,12 @@ slicerMacroBuildScriptedModule(
     training/plan.py
     training/rim.py
   RESOURCES
+    models/classic.md
     models/classic.npz
     models/crl-transunet.onnx
     models/crl-unet.onnx
+    models/crl.md
+    models/head.md
     models/head.onnx
     panel/Resources/FetalPanel.ui
     panel/Resources/requirements.txt

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from fetalus.choices import CRL_MODELS
@@ -10,7 +11,7 @@ from fetalus.crl.biometry import NO_FETUS, Marks
 from fetalus.crl.detect import find_fetus
 from fetalus.crl.views import VIEW_SIZE
 from fetalus.images.scan import Image
-from fetalus.images.views import Pyramid, half_views
+from fetalus.images.views import Pyramid, brighter_side_left, half_views
 from fetalus.inference import SHIPPED_MODELS, Model, load_model
 from fetalus.result import Result
 
@@ -30,7 +31,8 @@ def load_crl_model(model: Path | str | None = None, threads: int = 0) -> Model:
 def outline_fetus(image: Image, model: Model) -> tuple[Result, Marks]:
     """A result that is still without numbers, or refused, and the mask."""
     result = Result(task="crl", status="unscaled", method=model.card["architecture"], model_version=model.version)
-    pyramid, aspect = Pyramid(image.pixels), image.calibration.pixel_aspect
+    pixels, to_image = brighter_side_left(image.pixels)
+    pyramid, aspect = Pyramid(pixels), image.calibration.pixel_aspect
     sightings = (
         find_fetus(model.run, pyramid, aspect, start) for start in [None, *half_views(image.size, VIEW_SIZE, aspect)]
     )
@@ -41,7 +43,8 @@ def outline_fetus(image: Image, model: Model) -> tuple[Result, Marks]:
     crown_seen, rump_seen = (
         logit > limit for logit, limit in zip(seen.landmark_logits, model.card["landmark_logits"], strict=True)
     )
-    marks = Marks(seen.labels(image.size), ends_seen=(crown_seen, rump_seen))
+    labels = seen.labels(image.size)
+    marks = Marks(labels if to_image[0, 0] > 0 else cv2.flip(labels, 1), ends_seen=(crown_seen, rump_seen))
     if seen.length_px < _SHORTEST_PX:
         return refusal("The fetus covers too few pixels to measure. Zoom in."), marks
     if seen.unsteadiness > _LARGEST_UNSTEADINESS and crown_seen and rump_seen:

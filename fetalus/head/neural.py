@@ -12,7 +12,7 @@ from fetalus.head.detect import Sighting, sightings
 from fetalus.head.rim import refined
 from fetalus.head.views import GLANCE_SIZE, VIEW_SIZE
 from fetalus.images.scan import Image
-from fetalus.images.views import LARGE_SCREEN_PX, Pyramid, half_views, whole_view
+from fetalus.images.views import LARGE_SCREEN_PX, Pyramid, brighter_side_left, half_views, whole_view
 from fetalus.inference import SHIPPED_MODELS, Model, load_model
 from fetalus.result import Result, Tolerance
 
@@ -33,7 +33,8 @@ def load_head_model(path: Path | str | None = None, threads: int = 0) -> Model:
 def find_head(image: Image, model: Model) -> Result:
     """The ellipse in pixels and the plane, or a refusal."""
     result = Result(task="hc", status="unscaled", method="neural", model_version=model.version)
-    pyramid = Pyramid(image.pixels)
+    pixels, to_image = brighter_side_left(image.pixels)
+    pyramid = Pyramid(pixels)
     heads: list[Sighting] = []
     for view, size in _wide_views(image):
         heads = [
@@ -48,7 +49,7 @@ def find_head(image: Image, model: Model) -> Result:
     margin = model.card["nonstandard_logit"] - head.nonstandard_logit
     result = replace(
         result,
-        ellipse_px=refined(model.part("rim"), pyramid, head.ellipse_px),
+        ellipse_px=refined(model.part("rim"), pyramid, head.ellipse_px).transformed(to_image),
         plane="standard" if margin > 0 else "nonstandard",
         quality=_sigmoid(head.head_logit) * _sigmoid(margin / 3) * (1 - head.unsteadiness),
     )

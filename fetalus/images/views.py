@@ -56,3 +56,12 @@ def half_views(image_size: tuple[int, int], view_size: tuple[int, int], pixel_as
     shifts = (0, -0.25, 0.25) if max(image_size) >= LARGE_SCREEN_PX else (0,)
     for x, y in itertools.product(shifts, repeat=2):
         yield affine.translation(x * image_size[0], y * image_size[1]) @ half
+
+
+def brighter_side_left(pixels: Gray) -> tuple[Gray, Affine]:
+    """The same pixels for an image and for its mirror image, so that both get one answer; and the map back."""
+    width = pixels.shape[1]
+    left, right = pixels[:, : width // 2], pixels[:, width - width // 2 :]
+    if width < 2 or cv2.sumElems(left)[0] >= cv2.sumElems(right)[0]:
+        return pixels, np.eye(3)
+    return cv2.flip(pixels, 1), affine.translation(width - 1, 0) @ affine.scaling(-1, 1)
