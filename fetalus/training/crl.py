@@ -32,7 +32,8 @@ from fetalus.training.plan import Plan, require_other_views
 log = logging.getLogger(__name__)
 # The worst error of an early network on eight real whole-fetus images. Simulated errors would flatter.
 UNCALIBRATED = Tolerance(0.0, 0.13)
-_THRESHOLDS = {"fetus_logit": 0.0, "landmark_logits": [-3.0, -3.0]}
+# As lenient as the held-out head-and-chest views allow, since a real rump looks less sure than a generated one.
+_LANDMARK_LOGITS = {"unet": -3.0, "transunet": -5.0}
 
 
 def train_crl(cases: list[CrlCase], plan: Plan, architecture: str, preset: str = "compact") -> list[CrlCase]:
@@ -42,7 +43,7 @@ def train_crl(cases: list[CrlCase], plan: Plan, architecture: str, preset: str =
     training, validation = split_cases(cases, plan.fold, plan.folds)
     torch.manual_seed(0)
     network = CrlNetwork(architecture, preset)
-    card: dict[str, Any] = dict(_THRESHOLDS)
+    card: dict[str, Any] = {"fetus_logit": 0.0}
     if plan.start:
         card = load_crl_model(plan.start).card
         if card["preset"] != preset or (card["architecture"], architecture) == ("transunet", "unet"):
@@ -59,6 +60,7 @@ def train_crl(cases: list[CrlCase], plan: Plan, architecture: str, preset: str =
     trained = fit(network, samples.draw, crl_loss, plan.schedule, plan.checkpoint, review, frozen)
     tolerance = _tolerance(partial(predict, trained), validation)
     card = card | {"task": "crl", "architecture": architecture, "preset": preset, "tolerance": vars(tolerance)}
+    card["landmark_logits"] = [_LANDMARK_LOGITS[architecture]] * 2
     export_network(trained, VIEW_SIZE, card, plan.out)
     return validation
 
