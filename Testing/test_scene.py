@@ -13,6 +13,8 @@ from scipy.spatial.transform import Rotation
 from fetalus import InputError
 from fetalus.crl.criteria import CRITERIA
 from fetalus.growth.dating import Pregnancy
+from fetalus.images.headers import write_volume
+from fetalus.images.masks import read_structures
 from fetalus.measuring import Job, measure_file
 from fetalus.phantoms.head_volume import head_volume_phantom
 from fetalus.scene import loading, nodes
@@ -296,6 +298,19 @@ def test_exported_markups_and_segmentation_open_onto_the_image(scene, tmp_path, 
             assert workspace.cut.to_pixels(np.array(node.GetNthControlPointPosition(0))) == pytest.approx(
                 record["crown_px"]
             )
+
+
+@pytest.mark.parametrize("is_cropped", [False, True])
+def test_a_segmentation_that_slicer_saved_is_read_as_a_mask(scene, tmp_path, is_cropped):
+    workspace = working_on(scene, add(scene, fetus().pixels), "crl")
+    workspace.measure()
+    node = workspace.marks.segmentation
+    node.AddDefaultStorageNode(str(tmp_path / "a.seg.nrrd"))
+    node.GetStorageNode().SetCropToMinimumExtent(is_cropped)
+    assert node.GetStorageNode().WriteData(node)
+    write_volume(workspace.measured.labels[None], np.eye(4), tmp_path / "a.nii.gz")
+    for name in ("a.seg.nrrd", "a.nii.gz"):
+        assert np.array_equal(read_structures(tmp_path / name, (800, 540)), workspace.measured.labels)
 
 
 def test_a_scene_of_format_1_opens(scene):
