@@ -8,7 +8,7 @@ import numpy as np
 
 from fetalus.arrays import Array, Gray, Points
 from fetalus.geometry.lines import longest_chord
-from fetalus.structures import BODY, GAP, HEAD, PALATE
+from fetalus.structures import BODY, GAP, HEAD, PALATE, structure_mask
 
 _NECK_REACH = 0.02  # of the head's diameter: drawn masks often leave a hairline between head and body
 
@@ -60,7 +60,7 @@ def outline_of(labels: Gray, pixel_aspect: float = 1.0) -> Outline | None:
     """None unless there are both a head and a body."""
     x, y, width, height = cv2.boundingRect(labels)
     window, stretch = labels[y : y + height, x : x + width], np.array([1.0, pixel_aspect])
-    head, body = _largest((window == HEAD) | (window == PALATE)), _largest(window == BODY)
+    head, body = _largest(structure_mask(window, HEAD)), _largest(window == BODY)
     if head is None or body is None:
         return None
 

@@ -22,6 +22,11 @@ def rotation(angle_deg: float) -> Affine:
     return np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
 
 
+def mirroring(width_px: int) -> Affine:
+    """Pixel coordinates before and after an image is flipped left to right."""
+    return translation(width_px - 1, 0) @ scaling(-1, 1)
+
+
 def resizing(x: float, y: float) -> Affine:
     """Pixel coordinates before and after an image is resized by these factors."""
     return np.array([[x, 0.0, (x - 1) / 2], [0.0, y, (y - 1) / 2], [0.0, 0.0, 1.0]])

@@ -15,7 +15,7 @@ MAP_TO_VIEW = affine.resizing(MAP_STRIDE, MAP_STRIDE)
 # A close view turns and stretches the image until the head fills this ellipse.
 CIRCLE_TO_CLOSE_VIEW = affine.from_center(VIEW_SIZE) @ affine.scaling(92, 76)
 CLOSE_VIEW_TO_CIRCLE = np.linalg.inv(CIRCLE_TO_CLOSE_VIEW)
-MIRROR = affine.translation(VIEW_SIZE[0] - 1, 0) @ affine.scaling(-1, 1)
+MIRROR = affine.mirroring(VIEW_SIZE[0])
 
 
 def close_view(guess: Ellipse) -> Affine:

@@ -64,4 +64,4 @@ def brighter_side_left(pixels: Gray) -> tuple[Gray, Affine]:
     left, right = pixels[:, : width // 2], pixels[:, width - width // 2 :]
     if width < 2 or cv2.sumElems(left)[0] >= cv2.sumElems(right)[0]:
         return pixels, np.eye(3)
-    return cv2.flip(pixels, 1), affine.translation(width - 1, 0) @ affine.scaling(-1, 1)
+    return cv2.flip(pixels, 1), affine.mirroring(width)

@@ -114,7 +114,7 @@ def fit_forest(heads: list[Head], pipeline: Pipeline) -> bytes:
 
 def _samples(head: Head, pipeline: Pipeline, most: int, rng: np.random.Generator) -> Iterator[tuple[Array, Array]]:
     """Features on the outline, and at as many random pixels off it, for the image and for its mirror image."""
-    mirror = affine.translation(head.pixels.shape[1] - 1, 0) @ affine.scaling(-1, 1)
+    mirror = affine.mirroring(head.pixels.shape[1])
     for pixels, ellipse in (
         (head.pixels, head.ellipse_px),
         (cv2.flip(head.pixels, 1), head.ellipse_px.transformed(mirror)),

@@ -17,7 +17,7 @@ from fetalus.images.views import Pyramid, warp_labels
 from fetalus.phantoms.fetus_anatomy import NAPE, THROAT, FetusShape, random_fetus
 from fetalus.phantoms.scanner import Fan, Rng
 from fetalus.phantoms.womb import WombScan, scan_womb
-from fetalus.structures import BODY, GAP, HEAD, PALATE
+from fetalus.structures import BODY, GAP, HEAD, PALATE, structure_mask
 
 CANVAS_SIZE = (448, 320)
 _NECK_X = 0.48  # along the fetus, whose length is 1
@@ -42,7 +42,7 @@ def donor_of(pyramid: Pyramid, labels: Gray) -> Donor | None:
         labels > 0
     )
     field = cv2.fillConvexPoly(np.zeros_like(labels), cv2.convexHull(cv2.findNonZero(seen)), (255,))
-    is_head = (labels == HEAD) | (labels == PALATE)
+    is_head = structure_mask(labels, HEAD)
     if (
         is_head & (cv2.erode(field, np.ones((7, 7), np.uint8), borderValue=(0,)) == 0)
     ).sum() > 0.9 * outline.head_diameter:
@@ -78,7 +78,7 @@ def composite(donor: Donor, rng: Rng) -> WombScan | None:
     shape = random_fetus(0.0, rng.uniform(-12, 22), False, rng)
     shape = shape.moved(lambda p: p + np.outer(np.maximum(p[:, 0] - _NECK_X, 0), (stretch - 1, 0)))
     shape = _joined(shape.moved(partial(affine.apply, fetus_to_canvas)), top, bottom, neck_px, seam_px, length_px)
-    head = max(cv2.findContours(np.isin(labels, (HEAD, PALATE)).astype(np.uint8), 0, 2)[0], key=len)[:, 0].astype(float)
+    head = max(cv2.findContours(structure_mask(labels, HEAD).astype(np.uint8), 0, 2)[0], key=len)[:, 0].astype(float)
     start = np.hypot(*(head - shape.body[-1]).T).argmin()
     shape = replace(shape, head=np.roll(head, -start, axis=0))
     fan = Fan(CANVAS_SIZE, 3 * CANVAS_SIZE[1], 0.26)

@@ -15,6 +15,7 @@ from fetalus.images.scan import Image
 from fetalus.images.views import Pyramid, whole_view
 from fetalus.phantoms.fetus import Pose, ends_in_field, fetus_phantom
 from fetalus.phantoms.scanner import Rng
+from fetalus.structures import BODY, HEAD
 from fetalus.training import augment
 from fetalus.training.crl_composites import CANVAS_SIZE, Donor, composite
 
@@ -34,7 +35,7 @@ class Picture:
 
 
 def real_picture(case: CrlCase, pyramid: Pyramid, labels: Gray, label_weight: float = 1.0) -> Picture:
-    outline = outline_of(np.where(labels == UNKNOWN_LABEL, 1, labels))
+    outline = outline_of(np.where(labels == UNKNOWN_LABEL, HEAD, labels))
     if outline is None:
         return Picture(pyramid, True, labels, label_weight=label_weight)
     image = Image(pyramid.pixels)
@@ -64,7 +65,7 @@ def _finished(
     level = pixels.astype(np.float32)
     if rng.random() < 0.5:  # speckle reduction, as in newer scanners
         level += rng.uniform(0.4, 1) * (cv2.bilateralFilter(level, 7, rng.uniform(20, 70), rng.uniform(1.5, 3)) - level)
-    for region, chance in ((wall, 0.6), (cv2.GaussianBlur((labels == 2).astype(np.float32), (0, 0), 2) ** 3, 0.3)):
+    for region, chance in ((wall, 0.6), (cv2.GaussianBlur((labels == BODY).astype(np.float32), (0, 0), 2) ** 3, 0.3)):
         if textures and rng.random() < chance:
             _blend_texture(level, region, textures[rng.integers(len(textures))], rng)
     if rng.random() < 0.15:  # a small fetus, zoomed
