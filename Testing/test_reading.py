@@ -15,7 +15,7 @@ from pydicom.pixels import pixel_array
 
 from fetalus import InputError
 from fetalus.images.files import open_file, read_image
-from fetalus.images.scale import is_calibrated
+from fetalus.images.spacing import is_calibrated
 from fetalus.images.tables import read_pixel_sizes
 from fetalus.measuring import Job, Scales, measure_file
 
@@ -122,7 +122,7 @@ DICOMS = {
     "negative deltas": lambda: dicom(PIXELS, -SIZE_MM),
     "non-square region": lambda: dicom(SQUASHED, (SIZE_MM, 1.5 * SIZE_MM)),
     "non-square spacing": lambda: dicom(SQUASHED, PixelSpacing=[round(1.5 * SIZE_MM, 6), round(SIZE_MM, 6)]),
-    "region beats spacing": lambda: dicom(PIXELS, SIZE_MM, PixelSpacing=[0.3, 0.3]),
+    "rounded spacing": lambda: dicom(PIXELS, SIZE_MM, PixelSpacing=[round(SIZE_MM, 2)] * 2),
     "first region not 2D": lambda: dicom(PIXELS, regions=[region(WHOLE, 0.4, 3, 3, 4), region(WHOLE, SIZE_MM)]),
     "two panes": lambda: dicom(np.hstack([abdomen(1), PIXELS]), regions=[region(WHOLE, 0.3), region(RIGHT, SIZE_MM)]),
     "one pixel over": lambda: dicom(PIXELS, regions=[region((0, 0, 800, 540), SIZE_MM)]),

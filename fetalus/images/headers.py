@@ -9,7 +9,7 @@ import SimpleITK as sitk
 
 from fetalus import InputError
 from fetalus.arrays import Array, Gray
-from fetalus.images.scale import Calibration, header_scale, is_calibrated
+from fetalus.images.scale import Calibration
 from fetalus.images.scan import Scan, to_bytes, to_gray
 from fetalus.images.volume import MAX_VOXELS, Volume
 
@@ -60,12 +60,14 @@ def open_with_header(path: Path) -> Scan | Volume:
 
     if slices > 1:
         voxels = to_bytes(planes()) if components == 1 else np.stack([to_gray(plane) for plane in planes()])
-        return Volume(voxels, ijk_to_ras(reader), _SOURCE if is_calibrated(spacing[:3]) else None)
+        return Volume.of_slices(
+            voxels, ijk_to_ras(reader), Calibration.of_spacings([(spacing[:2], _SOURCE)], spacing[2])
+        )
 
     def frames(start: int) -> Iterator[Gray]:
         return (to_gray(plane) for plane in planes()[start:])
 
-    return Scan((size[0], size[1]), frame_count, frames, Calibration(header=header_scale(spacing[:2], _SOURCE)))
+    return Scan((size[0], size[1]), frame_count, frames, Calibration.of_spacings([(spacing[:2], _SOURCE)]))
 
 
 def read_label_volume(path: Path) -> tuple[Array, dict[str, str]]:

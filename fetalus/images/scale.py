@@ -1,27 +1,42 @@
 """Which pixel size to trust."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fetalus.arrays import Points
+from fetalus.images.spacing import agree, decimals, is_calibrated
 
 Box = tuple[int, int, int, int]  # x0, y0, x1, y1, all inside
 SizeMm = tuple[float, float]  # of a pixel: x, y
 
 REGION_SLACK_PX = 4  # scanners often count a region's last pixel one too far
-_PRINT_DPI = (72, 96, 100, 120, 144, 150, 192, 200, 300, 600)
+GIVEN, FOR_ALL_FILES = "user", "user, for all files"
+_REGION = "DICOM ultrasound region"
+_MOST = 0.75  # of a measurement. A shape that straddles two panes is no one thing.
+_SAME_ASPECT_WITHIN = 0.02
 
 
 @dataclass(frozen=True)
 class Scale:
     size_mm: SizeMm
     source: str
+    note: str | None = None  # for the result: this is the user's scale, and the file states another
 
     def __post_init__(self) -> None:
         if not all(0 < size < math.inf for size in self.size_mm):
             raise ValueError(f"A pixel size must be positive, not {self.size_mm}.")
+
+    def __str__(self) -> str:
+        return " x ".join(dict.fromkeys(f"{size:.4g}" for size in self.size_mm)) + f" mm ({self.source})"
+
+    def against(self, stated: Iterable["Scale"]) -> "Scale":
+        """With a note, if the file states otherwise."""
+        others = dict.fromkeys(str(scale) for scale in stated if not agree(scale.size_mm, self.size_mm))
+        note = f"The pixel size used is {self}, but the file states {' and '.join(others)}."
+        return replace(self, note=note) if others else self
 
 
 @dataclass(frozen=True)
@@ -33,10 +48,11 @@ class Region:
     pixel_size_mm: SizeMm | None
     fits_picture: bool
 
-    def holds(self, points: Points) -> bool:
-        x0, y0, x1, y1 = self.box_px
-        low, high = points.min(axis=0) + REGION_SLACK_PX, points.max(axis=0) - REGION_SLACK_PX
-        return bool(low[0] >= x0 and low[1] >= y0 and high[0] <= x1 and high[1] <= y1)
+    def share_of(self, points: Points) -> float:
+        """How much of an outline lies inside, or of the line between two ends."""
+        path = np.linspace(points[0], points[1], 64) if len(points) == 2 else points
+        low, high = np.subtract(self.box_px[:2], REGION_SLACK_PX), np.add(self.box_px[2:], REGION_SLACK_PX)
+        return float(((path >= low) & (path <= high)).all(axis=1).mean())
 
 
 @dataclass(frozen=True)
@@ -45,70 +61,121 @@ class Calibration:
 
     given: Scale | None = None  # by the user, for this image
     regions: tuple[Region, ...] = ()
-    header: Scale | None = None
+    spacings: tuple[Scale, ...] = ()  # each that the file states for the patient
     fallback: Scale | None = None  # by the user, for many images
     stated_aspect: float = 1.0  # a pixel's height over its width, where there is no scale
+    doubt: str | None = None  # why the reader passed over a spacing
+
+    @classmethod
+    def of_spacings(cls, stated: Iterable[tuple[SizeMm, str]], slice_distance_mm: float | None = None) -> "Calibration":
+        """From sizes with their sources, without those that say nothing of the patient."""
+        stated = list(stated)
+        spacings = tuple(
+            Scale(size_mm, source) for size_mm, source in stated if is_calibrated(size_mm, slice_distance_mm)
+        )
+        idle = [
+            Scale(size, source) for size, source in stated if all(0 < s < math.inf for s in size) and size != (1, 1)
+        ]
+        doubt = (
+            idle and not spacings and f"A spacing of {idle[0]} is a program's default, or that of paper or a screen."
+        )
+        return cls(spacings=spacings, doubt=doubt or None)
+
+    @property
+    def header(self) -> Scale | None:
+        """The first spacing, trusted or not."""
+        return self.spacings[0] if self.spacings else None
 
     @property
     def panes(self) -> list[Region]:
         """The 2D regions. If one overruns the picture, the picture was resized or cut and none can be trusted."""
-        panes = [region for region in self.regions if region.pixel_size_mm]
-        return panes if all(pane.fits_picture for pane in panes) else []
+        return [] if self._overruns else [region for region in self.regions if region.pixel_size_mm]
 
     @property
     def pixel_aspect(self) -> float:
-        sizes = [scale.size_mm] if (scale := self.scale()) else [pane.pixel_size_mm for pane in self.panes]
-        return sizes[0][1] / sizes[0][0] if sizes and sizes[0] else self.stated_aspect
+        scales = [scale] if (scale := self.scale()) else _scales_of(self.panes)
+        return scales[0].size_mm[1] / scales[0].size_mm[0] if scales else self.stated_aspect
+
+    def with_user_scales(self, given_mm: SizeMm | None, fallback_mm: SizeMm | None) -> "Calibration":
+        """One for this very image beats the file's own, and one for many images only fills in."""
+        own_aspect = replace(self, given=None, fallback=None).pixel_aspect
+
+        def scale(size_mm: SizeMm | None, source: str) -> Scale | None:
+            if size_mm and size_mm[0] == size_mm[1] and not math.isclose(own_aspect, 1, rel_tol=0.002):
+                # One number cannot mean square pixels in a file that says they are not.
+                size_mm = size_mm[0], size_mm[0] * own_aspect
+            return Scale(size_mm, source) if size_mm else None
+
+        return replace(self, given=scale(given_mm, GIVEN), fallback=scale(fallback_mm, FOR_ALL_FILES))
 
     def scale(self, points: Points | None = None) -> Scale | None:
         """The scale of a measurement through these points, or with None, of the whole image."""
-        if self.given:
-            return self.given
-        sizes = [
-            pane.pixel_size_mm for pane in self.panes if pane.pixel_size_mm and (points is None or pane.holds(points))
-        ]
-        if sizes:
-            return Scale(sizes[0], "DICOM ultrasound region") if all(_same(size, sizes[0]) for size in sizes) else None
-        if self.header and not self._header_is_stale(self.header):
-            return self.header
-        return self.fallback
+        own = self._own_scale(points)
+        if own and not self.given:
+            return own
+        if not self.given and points is None and self.panes and not self._contradiction:
+            return None  # each pane has its own
+        users = self.given or self.fallback
+        return users and users.against([own] if own else [*_scales_of(self.regions), *self.spacings])
 
     def pane_around(self, points: Points | None) -> Box | None:
-        """The largest pane that holds these points, or with None, the box around all panes."""
-        boxes = np.array([pane.box_px for pane in self.panes if points is None or pane.holds(points)])
+        """The box around the panes that hold these points, or with None, around all panes."""
+        boxes = np.array([pane.box_px for pane in self._panes_holding(points)])
         if not len(boxes):
             return None
         (x0, y0), (x1, y1) = boxes[:, :2].min(axis=0).tolist(), boxes[:, 2:].max(axis=0).tolist()
         return x0, y0, x1, y1
 
     def why_unscaled(self) -> str:
-        if self.panes:
-            return "No single DICOM ultrasound region holds the whole measurement."
-        if any(region.pixel_size_mm for region in self.regions):
+        if self._overruns:
             return "The DICOM ultrasound region overruns the picture, so its scale may be wrong."
-        return "The image has no trusted scale."
+        if contradiction := self._contradiction:
+            return f"The file contradicts itself: it states {contradiction}."
+        if self.panes:
+            return "No single DICOM ultrasound region holds most of the measurement."
+        return self.doubt or "The image has no trusted scale."
 
-    def _header_is_stale(self, header: Scale) -> bool:
-        return any(
-            r.pixel_size_mm and not r.fits_picture and _same(r.pixel_size_mm, header.size_mm) for r in self.regions
-        )
+    @property
+    def is_contradictory(self) -> bool:
+        return self._contradiction is not None
+
+    @property
+    def _overruns(self) -> bool:
+        return any(region.pixel_size_mm and not region.fits_picture for region in self.regions)
+
+    @property
+    def _contradiction(self) -> str | None:
+        """Panes may differ from each other, and a spacing may be that of any one of them."""
+        of_panes = _scales_of(self.panes)
+        for spacing in self.spacings:
+            if not agree(spacing.size_mm, self.spacings[0].size_mm):
+                return f"{self.spacings[0]} and {spacing}"
+            if of_panes and not any(agree(spacing.size_mm, pane.size_mm) for pane in of_panes):
+                return f"{of_panes[0]} and {spacing}"
+        # A ratio of 1:1 is written by default, and says nothing.
+        if self.stated_aspect != 1 and (scales := of_panes or self.spacings):
+            aspects = (scale.size_mm[1] / scale.size_mm[0] for scale in scales)
+            if not any(math.isclose(aspect, self.stated_aspect, rel_tol=_SAME_ASPECT_WITHIN) for aspect in aspects):
+                return f"{scales[0]} and pixels {self.stated_aspect:.3g} times as high as wide"
+        return None
+
+    def _own_scale(self, points: Points | None) -> Scale | None:
+        if self._overruns or self._contradiction:
+            return None
+        if holding := _scales_of(self._panes_holding(points)):
+            return holding[0] if _all_agree(holding) else None
+        if not self.spacings or not _all_agree(_scales_of(self.panes)):
+            return None
+        return max(self.spacings, key=lambda spacing: decimals(spacing.size_mm[0]))
+
+    def _panes_holding(self, points: Points | None) -> list[Region]:
+        """Where panes of different scale overlap, an inset may cover the other, so each that holds most counts."""
+        return [pane for pane in self.panes if points is None or pane.share_of(points) >= _MOST]
 
 
-def _same(first: SizeMm, second: SizeMm) -> bool:
-    return all(math.isclose(a, b, rel_tol=0.002) for a, b in zip(first, second, strict=True))
+def _scales_of(regions: Iterable[Region]) -> list[Scale]:
+    return [Scale(region.pixel_size_mm, _REGION) for region in regions if region.pixel_size_mm]
 
 
-def is_calibrated(spacing_mm: tuple[float, ...]) -> bool:
-    """False for what software writes when it knows nothing: 1 mm, or a print resolution."""
-    if not all(0 < size < math.inf for size in spacing_mm):
-        return False
-    if not math.isclose(spacing_mm[0], spacing_mm[1], rel_tol=1e-5):
-        return True
-    defaults = [1.0, 0.265, 0.353]
-    for dpi in _PRINT_DPI:
-        defaults += [25.4 / dpi, round(25.4 / dpi, 4), 1000 / round(dpi / 0.0254), 1000 / int(dpi / 0.0254)]
-    return not any(abs(spacing_mm[0] - default) < 6e-6 for default in defaults)
-
-
-def header_scale(spacing_mm: SizeMm, source: str) -> Scale | None:
-    return Scale(spacing_mm, source) if is_calibrated(spacing_mm) else None
+def _all_agree(scales: list[Scale]) -> bool:
+    return all(np.allclose(scale.size_mm, scales[0].size_mm, rtol=0.005, atol=0) for scale in scales)

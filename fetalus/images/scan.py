@@ -1,7 +1,7 @@
 """What the readers return: an image with its scale, and a file's frames."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import cv2
@@ -9,7 +9,8 @@ import numpy as np
 
 from fetalus import InputError
 from fetalus.arrays import Array, Gray, Points
-from fetalus.images.scale import Calibration, Scale
+from fetalus.images.exam_tags import ExamTags
+from fetalus.images.scale import GIVEN, Calibration, Scale, SizeMm
 
 MAX_FRAME_PIXELS = 64_000_000
 MAX_SIDE_PX = 32_000
@@ -26,7 +27,7 @@ class Image:
         if pixel_size_mm is None:
             return cls(to_gray(array))
         x_mm, y_mm = np.broadcast_to(pixel_size_mm, 2).tolist()
-        return cls(to_gray(array), Calibration(given=Scale((x_mm, y_mm), "user")))
+        return cls(to_gray(array), Calibration(given=Scale((x_mm, y_mm), GIVEN)))
 
     @property
     def size(self) -> tuple[int, int]:
@@ -47,17 +48,31 @@ class Scan:
     frame_count: int
     frames: Callable[[int], Iterator[Gray]]
     calibration: Calibration = Calibration()
-    scan_date: date | None = None
-    study_uid: str | None = None
+    exam: ExamTags = ExamTags()
+    frame_calibrations: tuple[Calibration, ...] = ()  # only where they differ; `calibration` is then the first
 
     def __post_init__(self) -> None:
         check_size(self.size)
+
+    @property
+    def scan_date(self) -> date | None:
+        return self.exam.scan_date
 
     def image(self, frame: int = 0) -> Image:
         pixels = next(self.frames(frame), None) if 0 <= frame < self.frame_count else None
         if pixels is None:
             raise InputError(f"There is no frame {frame}: the frames are 0 to {self.frame_count - 1}.")
-        return Image(pixels, self.calibration)
+        return Image(pixels, self.calibration_of(frame))
+
+    def images(self, start: int = 0) -> Iterator[Image]:
+        return (Image(pixels, self.calibration_of(frame)) for frame, pixels in enumerate(self.frames(start), start))
+
+    def calibration_of(self, frame: int) -> Calibration:
+        return self.frame_calibrations[frame] if self.frame_calibrations else self.calibration
+
+    def with_user_scales(self, given_mm: SizeMm | None, fallback_mm: SizeMm | None) -> "Scan":
+        first, *each = (c.with_user_scales(given_mm, fallback_mm) for c in (self.calibration, *self.frame_calibrations))
+        return replace(self, calibration=first, frame_calibrations=tuple(each))
 
 
 def check_size(size: tuple[int, int]) -> None:

@@ -15,7 +15,7 @@ from fetalus.arrays import Array
 from fetalus.geometry.plane import Plane
 from fetalus.growth.dating import Pregnancy
 from fetalus.images.files import PICTURE_ENDINGS, is_dicom, open_file
-from fetalus.images.scale import Calibration, Region, Scale, SizeMm, header_scale, is_calibrated
+from fetalus.images.scale import Calibration, Region, Scale, SizeMm
 from fetalus.images.scan import Image, Scan, to_bytes, to_gray
 from fetalus.images.volume import Cut, Volume
 from fetalus.measuring import Scales
@@ -40,7 +40,7 @@ class Origin:
     @classmethod
     def of_scan(cls, path: Path, scan: Scan) -> "Origin":
         return cls(
-            str(path), scan.size, scan.calibration, str(scan.scan_date) if scan.scan_date else None, scan.study_uid
+            str(path), scan.size, scan.calibration, str(scan.scan_date) if scan.scan_date else None, scan.exam.study_uid
         )
 
     @classmethod
@@ -53,8 +53,10 @@ class Origin:
                 )
                 for r in stored["regions"]
             )
-            header = stored["header"] and Scale(tuple(stored["header"]["size_mm"]), stored["header"]["source"])
-            calibration = Calibration(regions=tuple(regions), header=header, stated_aspect=stored["stated_aspect"])
+            spacings = tuple(
+                Scale(tuple(s["size_mm"]), s["source"]) for s in stored.get("spacings", [stored.get("header")]) if s
+            )
+            calibration = Calibration(regions=tuple(regions), spacings=spacings, stated_aspect=stored["stated_aspect"])
         return cls(**{**record, "size": record["size"] and tuple(record["size"]), "calibration": calibration})
 
 
@@ -116,11 +118,9 @@ class Source:
     def calibration(self) -> Calibration:
         origin, (x_mm, y_mm, _) = self.origin, self.node.GetSpacing()
         if self.is_volume:
-            volume = self.volume()
-            size_x, size_y, _ = (volume.spacing * volume.mm_per_unit).tolist()
-            return Calibration(header=Scale((size_x, size_y), volume.scale_source) if volume.scale_source else None)
+            return self.volume().calibration
         if origin.calibration is None:
-            return self.scales.over(Calibration(header=header_scale((x_mm, y_mm), _SPACING_SOURCE)))
+            return self.scales.over(Calibration.of_spacings([((x_mm, y_mm), _SPACING_SOURCE)]))
         # A cropped or resampled copy keeps the file's identity, but not its geometry.
         return self.scales.over(origin.calibration if origin.size == self._dimensions[:2] else Calibration())
 
@@ -186,8 +186,9 @@ class Source:
                 changed_at,
                 to_bytes(values) if values.ndim == 3 else np.stack([to_gray(plane) for plane in values]),
             )
-        source = _SPACING_SOURCE if is_calibrated(self.node.GetSpacing()) else None
-        return self.scales.over_volume(Volume(self._voxels[1], self.ijk_to_ras, source))
+        x_mm, y_mm, z_mm = self.node.GetSpacing()
+        in_plane = Calibration.of_spacings([((x_mm, y_mm), _SPACING_SOURCE)], z_mm)
+        return self.scales.over_volume(Volume.of_slices(self._voxels[1], self.ijk_to_ras, in_plane))
 
     def size_from_ruler(self, ends_ras: Array, length_mm: float) -> SizeMm:
         spacing, aspect = np.array(self.node.GetSpacing()), self.own_aspect

@@ -1,0 +1,85 @@
+"""All that DICOM tags say of the size of a frame's pixels."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from pydicom import Dataset
+
+from fetalus.images.scale import REGION_SLACK_PX, Calibration, Region, SizeMm
+from fetalus.images.spacing import agree
+
+_REGION_KINDS = {0: "none", 1: "2D", 2: "M-mode", 3: "spectral", 4: "waveform", 5: "graphics"}
+_TISSUE, _COLOR_FLOW, _CENTIMETERS = 1, 2, 3
+_FROM_PAPER_OR_FILM = ("DF", "SD", "SI", "DRW")
+_SPACING = "DICOM PixelSpacing"
+
+
+def frame_count_of(tags: Dataset) -> int:
+    return int(tags.get("NumberOfFrames") or 1)
+
+
+def first_item(tags: Dataset, *keywords: str) -> Dataset:
+    """Down through nested sequences. Empty where one is missing."""
+    for keyword in keywords:
+        tags = (tags.get(keyword) or [Dataset()])[0]
+    return tags
+
+
+def frame_groups(tags: Dataset) -> list[Dataset]:
+    """Each frame's functional groups, or none."""
+    groups = list(tags.get("PerFrameFunctionalGroupsSequence") or ())
+    return (groups + [Dataset()] * (frame_count_of(tags) - len(groups)))[: frame_count_of(tags)] if groups else []
+
+
+def frame_calibrations(tags: Dataset, slice_distance_mm: float | None = None) -> list[Calibration]:
+    """One for each frame, or one for all."""
+    size = int(tags.Columns), int(tags.Rows)
+    regions = tuple(_region(item, size) for item in tags.get("SequenceOfUltrasoundRegions") or ())
+    vertical, horizontal = _pair(tags.get("PixelAspectRatio")) or (1, 1)
+    shared = first_item(tags, "SharedFunctionalGroupsSequence", "PixelMeasuresSequence")
+
+    def calibration(of_frame: SizeMm | None) -> Calibration:
+        sizes = (_size_mm(shared), _size_mm(tags), of_frame)
+        sources = (_SPACING, _SPACING, f"{_SPACING} of the frame")
+        stated = [(size_mm, source) for size_mm, source in zip(sizes, sources, strict=True) if size_mm]
+        of_patient = [(size_mm, source) for size_mm, source in stated if not _is_of_paper(size_mm, tags)]
+        found = Calibration.of_spacings(of_patient, slice_distance_mm)
+        if stated and not of_patient:
+            found = Calibration(doubt="The file was scanned from paper or film, and its spacing is that of the sheet.")
+        return replace(found, regions=regions, stated_aspect=vertical / horizontal)
+
+    own_sizes = [_size_mm(first_item(group, "PixelMeasuresSequence")) for group in frame_groups(tags)] or [None]
+    by_size = {size_mm: calibration(size_mm) for size_mm in set(own_sizes)}
+    return [by_size[size_mm] for size_mm in own_sizes]
+
+
+def _is_of_paper(size_mm: SizeMm, tags: Dataset) -> bool:
+    """PS3.3 10.7.1.1: a PixelSpacing that repeats the scanner's was never calibrated."""
+    if scanned_mm := _size_mm(tags, "NominalScannedPixelSpacing"):
+        return agree(size_mm, scanned_mm)
+    return tags.get("ConversionType") in _FROM_PAPER_OR_FILM and not tags.get("PixelSpacingCalibrationType")
+
+
+def _region(item: Dataset, size: tuple[int, int]) -> Region:
+    x0, y0, x1, y1 = (int(item.get(f"RegionLocation{corner}") or 0) for corner in ("MinX0", "MinY0", "MaxX1", "MaxY1"))
+    kind = _REGION_KINDS.get(item.get("RegionSpatialFormat"), "none")
+    is_metric = item.get("PhysicalUnitsXDirection") == item.get("PhysicalUnitsYDirection") == _CENTIMETERS
+    size_mm = _pair([10 * abs(item.get(f"PhysicalDelta{axis}") or 0) for axis in "XY"])
+    has_scale = kind == "2D" and item.get("RegionDataType") in (_TISSUE, _COLOR_FLOW) and is_metric
+    fits = x1 < size[0] + REGION_SLACK_PX and y1 < size[1] + REGION_SLACK_PX
+    return Region((x0, y0, x1, y1), kind, size_mm if has_scale else None, fits)
+
+
+def _size_mm(tags: Dataset, keyword: str = "PixelSpacing") -> SizeMm | None:
+    spacing = _pair(tags.get(keyword))
+    # DICOM gives the distance between rows first.
+    return spacing and (spacing[1], spacing[0])
+
+
+def _pair(values: object) -> tuple[float, float] | None:
+    try:
+        first, second = np.asarray(values, dtype=float).tolist()
+    except (TypeError, ValueError):
+        return None
+    return (first, second) if 0 < first < math.inf and 0 < second < math.inf else None
