@@ -1,5 +1,5 @@
 import csv
-from datetime import date
+from datetime import date, timedelta
 from statistics import NormalDist
 
 import pytest
@@ -148,3 +148,40 @@ def test_ages():
     for text in ("20.3", "20", "20w7d"):
         with pytest.raises(InputError):
             parse_age_days(text)
+
+
+@pytest.mark.parametrize("day", [date.today() + timedelta(2), date(9999, 12, 31)])
+@pytest.mark.parametrize("known", [{}, {"lmp": date.today() - timedelta(140)}, {"established_due_date": date.today()}])
+def test_nothing_is_counted_from_a_scan_date_in_the_future(day, known):
+    dating = date_pregnancy("hc", 175, Pregnancy(scan_date=day, **known))
+    assert dating.ga_days and dating.scan_date == str(day) and "future" in dating.reason
+    assert (dating.due_date, dating.lmp_age_days, dating.centile) == (None, None, None)
+
+
+def test_a_scan_of_today_is_dated():
+    assert date_pregnancy("hc", 175, Pregnancy(scan_date=date.today())).due_date
+
+
+@pytest.mark.parametrize(("weeks", "hc_mm", "chart"), [(35, 286, "intergrowth"), (22, 160, "hadlock")])
+def test_from_22_weeks_a_small_fetus_does_not_move_the_date(weeks, hc_mm, chart):
+    lmp = SCAN - timedelta(weeks=weeks)
+    dating = date_pregnancy("hc", hc_mm, Pregnancy(scan_date=SCAN, lmp=lmp, chart=chart))
+    assert dating.lmp_difference_days < -dating.acog_limit_days and dating.z_score < -2.5
+    assert dating.due_date is None and dating.lmp_due_date == str(lmp + timedelta(280))
+    assert "favors" not in str(dating) and "growth" in dating.notes[0]
+
+
+@pytest.mark.parametrize(("measure", "size_mm", "days"), [("hc", 160, 153), ("hc", 250, 160), ("crl", 60, 160)])
+def test_an_early_or_a_large_fetus_may_still_move_it(measure, size_mm, days):
+    dating = date_pregnancy(measure, size_mm, Pregnancy(scan_date=SCAN, lmp=SCAN - timedelta(days)))
+    assert dating.due_date and "favors the ultrasound" in dating.notes[0]
+
+
+@pytest.mark.parametrize("chart", ["intergrowth", "hadlock", "who"])
+@pytest.mark.parametrize(
+    ("hc_mm", "days", "is_absurd"),
+    [(290, 112, True), (110, 210, True), (175, 56, True), (175, 140, False), (286, 245, False), (100, 96, False)],
+)
+def test_an_absurd_size_says_to_check_the_dates_and_the_scale(chart, hc_mm, days, is_absurd):
+    dating = date_pregnancy("hc", hc_mm, Pregnancy(known_age_days=days, growth_chart=chart))
+    assert any("Check the dates and the scale" in note for note in dating.notes) == is_absurd

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from fetalus import InputError
-from fetalus.images.tables import read_rows
+from fetalus.images.tables import folded, read_file_column
 
 _NOT_IMAGES = {".csv", ".json", ".txt", ".md"}
 
@@ -36,11 +36,14 @@ def patient_names(folder: Path) -> Callable[[Path], str]:
     table = folder / "patients.csv"
     if not table.is_file():
         return lambda image: image.stem.split("_")[0]
-    listed = {row["filename"]: row["patient"] for row in read_rows(table, required=("filename", "patient"))}
+    # "P1" and "p1" are one patient, who must not end up on both sides of a split.
+    spellings: dict[str, str] = {}
+    listed = read_file_column(table, "patient", "patient", lambda name: spellings.setdefault(folded(name), name))
+    listed.require_one_file_a_row(path for path in sorted(folder.rglob("*")) if path.is_file())
 
     def patient(image: Path) -> str:
-        if not listed.get(image.name):
+        if not (name := listed.of(image)):
             raise InputError(f"{table}: names no patient for {image.name}.")
-        return listed[image.name]
+        return name
 
     return patient

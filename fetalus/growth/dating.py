@@ -1,7 +1,7 @@
 """What a measurement says about a pregnancy, given what is already known of it."""
 
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta, timezone
 
 from fetalus import InputError
 from fetalus.growth.age import AGE_EQUATIONS, age_from_size
@@ -10,15 +10,20 @@ from fetalus.growth.charts import (
     DATING_CHARTS,
     GROWTH_CHARTS,
     TERM_DAYS,
+    Z_95,
     Measure,
     OutsideChart,
     outer_inner_bpd_mm,
 )
-from fetalus.growth.size import centile_at_age
+from fetalus.growth.size import centile_at_age, distance_sd
 
 # ACOG Committee Opinion 700: below this age by LMP in days, redate at a difference of more than so many days.
 _ACOG_LIMITS_DAYS = ((63, 5), (112, 7), (154, 10), (196, 14))
 _POSSIBLE_AGE_DAYS = (21, 315)
+_SMALL_MAY_BE_GROWTH_FROM_DAYS = 154
+_PLAUSIBLE_SD = 5
+_EARLIEST_TIME_ZONE = timezone(timedelta(hours=14))
+LMP_FROM_USER, LMP_FROM_FILE = "user", "DICOM LastMenstrualDate"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +36,8 @@ class Pregnancy:
     known_age_days: float | None = None
     chart: str = "intergrowth"
     growth_chart: str = "intergrowth"
+    lmp_source: str = LMP_FROM_USER
+    date_doubt: str | None = None  # why the scan's date cannot be trusted, as a sentence
 
     def __post_init__(self) -> None:
         if self.chart not in DATING_CHARTS or self.growth_chart not in GROWTH_CHARTS:
@@ -38,9 +45,14 @@ class Pregnancy:
         if self.established_due_date and self.known_age_days is not None:
             raise InputError("Give an established due date or a known age, not both.")
 
-    def scanned_on(self, day: date | None) -> "Pregnancy":
-        """Take the file's date unless the user gave one."""
-        return replace(self, scan_date=self.scan_date or day)
+    @property
+    def is_established(self) -> bool:
+        return self.established_due_date is not None or self.known_age_days is not None
+
+    def scanned_on(self, day: date | None, doubt: str | None = None, lmp: date | None = None) -> "Pregnancy":
+        """Take a file's dates where the user gave none. `doubt` says why they cannot be trusted."""
+        known = replace(self, scan_date=day, date_doubt=doubt) if day and not self.scan_date else self
+        return replace(known, lmp=lmp, lmp_source=LMP_FROM_FILE) if lmp and not (self.lmp or doubt) else known
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +65,8 @@ class Dating:
     scan_date: str | None = None
     due_date: str | None = None
     established_due_date: str | None = None
+    lmp: str | None = None
+    lmp_source: str | None = None
     lmp_due_date: str | None = None
     lmp_age_days: int | None = None
     lmp_difference_days: int | None = None
@@ -61,7 +75,8 @@ class Dating:
     z_score: float | None = None
     centile: float | None = None
     centile_text: str | None = None
-    growth_chart: str | None = None
+    growth_chart: str | None = None  # of the centile
+    chosen_growth_chart: str | None = None  # to plot on, with or without a centile
     reason: str | None = None  # why there is no number or no date, and what to do
     notes: tuple[str, ...] = ()
 
@@ -74,7 +89,13 @@ def date_pregnancy(
     measure: Measure, size_mm: float, pregnancy: Pregnancy, error_mm: float = 0.0, is_outer_inner: bool = False
 ) -> Dating:
     """Age, due date and centile, as far as each can be given. A BPD is outer to outer unless `is_outer_inner`."""
-    dating = Dating(scan_date=_iso(pregnancy.scan_date), established_due_date=_iso(pregnancy.established_due_date))
+    dating = Dating(
+        scan_date=_iso(pregnancy.scan_date),
+        established_due_date=_iso(pregnancy.established_due_date),
+        lmp=_iso(pregnancy.lmp),
+        lmp_source=pregnancy.lmp_source if pregnancy.lmp else None,
+        chosen_growth_chart=pregnancy.growth_chart,
+    )
 
     def size_for(chart: str) -> float:
         if measure != "bpd" or is_outer_inner == (chart != "intergrowth"):
@@ -94,52 +115,78 @@ def date_pregnancy(
             )
     except OutsideChart as error:
         dating = replace(dating, reason=str(error))
-    dating = _with_known_age(_with_lmp(_with_due_date(dating, pregnancy), pregnancy), pregnancy)
+    if doubt := _date_doubt(pregnancy):
+        dating = _without_due_date(dating, f"{doubt} No due date is counted from it. Give the scan's true date.")
+        pregnancy = replace(pregnancy, scan_date=None)
+    else:
+        dating = _with_lmp(_with_due_date(dating, pregnancy), pregnancy, measure)
+    dating = _with_known_age(dating, pregnancy)
     if dating.known_age_days is None:
         return dating
-    chart = pregnancy.growth_chart
+    chart, known_days = pregnancy.growth_chart, dating.known_age_days
     try:
-        centile = centile_at_age(measure, size_for(chart), dating.known_age_days, chart)
+        centile = centile_at_age(measure, size_for(chart), known_days, chart)
     except OutsideChart as error:
-        return _noted(dating, str(error))
+        return _checked(_noted(dating, str(error)), _age_distance_sd(dating, known_days))
     if (chart, measure) == ("who", "bpd"):
         dating = _noted(dating, "WHO's BPD curves are not checked against a published table.")
-    return replace(
+    dating = replace(
         dating, z_score=centile.z_score, centile=centile.percent, centile_text=centile.text, growth_chart=chart
     )
+    return _checked(dating, distance_sd(measure, size_for(chart), known_days, chart))
+
+
+def _date_doubt(pregnancy: Pregnancy) -> str | None:
+    if pregnancy.scan_date and pregnancy.scan_date > datetime.now(_EARLIEST_TIME_ZONE).date():
+        return f"The scan's date, {pregnancy.scan_date}, is in the future."
+    return pregnancy.date_doubt
 
 
 def _with_due_date(dating: Dating, pregnancy: Pregnancy) -> Dating:
     if pregnancy.scan_date is None:
         needs_it = pregnancy.lmp or pregnancy.established_due_date
         return _noted(dating, "Give the scan's date to compare with the known dates.") if needs_it else dating
-    if dating.ga_days is None or _is_established(pregnancy):
+    if dating.ga_days is None or pregnancy.is_established:
         return dating
     return replace(dating, due_date=_iso(pregnancy.scan_date + timedelta(TERM_DAYS - round(dating.ga_days))))
 
 
-def _with_lmp(dating: Dating, pregnancy: Pregnancy) -> Dating:
+def _without_due_date(dating: Dating, reason: str) -> Dating:
+    return replace(dating, due_date=None, reason=" ".join(filter(None, [dating.reason, reason])))
+
+
+def _with_lmp(dating: Dating, pregnancy: Pregnancy, measure: Measure) -> Dating:
     if pregnancy.lmp is None or pregnancy.scan_date is None:
         return dating
+    if pregnancy.lmp_source != LMP_FROM_USER:
+        dating = _noted(dating, f"The LMP, {pregnancy.lmp}, is the file's own ({pregnancy.lmp_source}).")
     age_days = (pregnancy.scan_date - pregnancy.lmp).days
     if not _POSSIBLE_AGE_DAYS[0] <= age_days <= _POSSIBLE_AGE_DAYS[1]:
         return _noted(dating, f"The last menstrual period gives an impossible age of {age_days} days. Check the dates.")
     dating = replace(dating, lmp_age_days=age_days, lmp_due_date=_iso(pregnancy.lmp + timedelta(TERM_DAYS)))
-    if dating.ga_days is None or _is_established(pregnancy):
+    if dating.ga_days is None or pregnancy.is_established:
         return dating
     difference, limit = round(dating.ga_days) - age_days, acog_limit_days(age_days)
+    dating = replace(dating, lmp_difference_days=difference, acog_limit_days=limit)
+    # A fetus that still has a dating CRL is not at 22 weeks, whatever the LMP says.
+    if difference < -limit and age_days >= _SMALL_MAY_BE_GROWTH_FROM_DAYS and measure != "crl":
+        dating = _without_due_date(dating, "From 22 weeks a small fetus does not move the due date.")
+        return _noted(
+            dating,
+            f"The head is {-difference} days behind the LMP, which may be restricted growth. "
+            "Compare with an earlier scan, and assess growth.",
+        )
     advice = (
         "over ACOG's limit of {} days, which favors the ultrasound date."
         if abs(difference) > limit
         else ("within ACOG's limit of {} days, so the LMP date stands.")
     )
     caveat = " From 14 weeks that limit assumes abdomen and femur were measured too." if age_days >= 98 else ""
-    dating = replace(dating, lmp_difference_days=difference, acog_limit_days=limit)
     return _noted(dating, f"The difference is {advice.format(limit)}{caveat}")
 
 
 def _with_known_age(dating: Dating, pregnancy: Pregnancy) -> Dating:
-    if not _is_established(pregnancy):
+    if not pregnancy.is_established:
         return replace(dating, known_age_days=dating.lmp_age_days)
     days = pregnancy.known_age_days
     if pregnancy.established_due_date and pregnancy.scan_date:
@@ -149,8 +196,19 @@ def _with_known_age(dating: Dating, pregnancy: Pregnancy) -> Dating:
     return replace(dating, known_age_days=days)
 
 
-def _is_established(pregnancy: Pregnancy) -> bool:
-    return pregnancy.established_due_date is not None or pregnancy.known_age_days is not None
+def _age_distance_sd(dating: Dating, known_days: float) -> float:
+    """For a known age that no growth chart covers."""
+    if dating.ga_days is None or dating.ga_interval_days is None:
+        return 0.0
+    low, high = dating.ga_interval_days
+    return (dating.ga_days - known_days) / ((high - low) / (2 * Z_95))
+
+
+def _checked(dating: Dating, off_by_sd: float) -> Dating:
+    if abs(off_by_sd) <= _PLAUSIBLE_SD:
+        return dating
+    side = "large" if off_by_sd > 0 else "small"
+    return _noted(dating, f"The size is over {_PLAUSIBLE_SD} SD too {side} for the age. Check the dates and the scale.")
 
 
 def _noted(dating: Dating, note: str) -> Dating:

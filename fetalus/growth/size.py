@@ -95,6 +95,12 @@ def centile_at_age(measure: Measure, size_mm: float, days: float, chart: str) ->
     return curve.centile(days, size_mm)
 
 
+def distance_sd(measure: Measure, size_mm: float, days: float, chart: str) -> float:
+    """The z-score, and a rough one beyond WHO's curves. It is for telling a mistake, not for reporting."""
+    low, middle, high = (SIZE_CURVES[chart, measure].size_mm(days, _NORMAL.cdf(z)) for z in (-1, 0, 1))
+    return (size_mm - middle) / ((high - low) / 2)
+
+
 def chart_lines(measure: Measure, chart: str) -> tuple[list[float], dict[int, list[float]]]:
     """Ages in weeks, and the sizes in mm on the 5th, 50th and 95th centile."""
     curve = SIZE_CURVES[chart, measure]

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydicom import Dataset
 
-# A digest for each of these tags, or "" where it is empty. A short ID can be guessed from its digest: never export one.
+# A digest for each of these tags, or "" where it names nobody. An ID can be guessed from its digest: never export it.
 PatientKey = tuple[str, ...]
 _PATIENT_TAGS = ("PatientID", "IssuerOfPatientID", "PatientName", "PatientBirthDate")
+_PLACEHOLDER = re.compile(r"(\s*(anon(ymous|ymi[sz]ed)?|unknown|none|removed|patient))*|0+|19000101")
 # ContentDate comes last: it may be the day on which the picture was exported.
 _SCAN_DATE_TAGS = ("AcquisitionDateTime", "AcquisitionDate", "StudyDate", "SeriesDate", "ContentDate")
 # De-identification methods of PS3.16 CID 7050. The basic profile replaces dates unless an option keeps them.
@@ -50,7 +51,7 @@ def _digest(text: str) -> str:
     """Alike however a name is cased, padded or parted. Its ideographic and phonetic forms follow an equals sign."""
     first_form = text.lstrip("=").split("=")[0]
     plain = re.sub(r"[\s^,]+", " ", unicodedata.normalize("NFKC", first_form).casefold()).strip()
-    return hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:16] if plain else ""
+    return "" if _PLACEHOLDER.fullmatch(plain) else hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:16]
 
 
 def _day(value: object) -> date | None:

@@ -1,15 +1,21 @@
-"""CSV tables as people save them, and the table of pixel sizes."""
+"""CSV tables as people save them, and tables with a row for each file."""
 
 import csv
 import io
 import math
+import os
 import re
+import unicodedata
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from fetalus import InputError
 
 MAX_TABLE_BYTES = 200_000_000
+Value = TypeVar("Value")
+_NameParts = tuple[str, ...]
 
 
 def read_rows(path: Path, required: tuple[str, ...] = ()) -> list[dict[str, str]]:
@@ -62,34 +68,63 @@ def parse_pixel_size(text: str) -> tuple[float, float]:
     return parse_length_mm(width), parse_length_mm(height or width)
 
 
+def folded(name: str) -> str:
+    """Alike in any letter case, and whether an accent is a character of its own, as macOS stores it, or not."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+
+
 @dataclass(frozen=True)
-class PixelSizes:
-    """Pixel sizes by file name. A name may carry folders, to tell two files of one name apart."""
+class FileColumn(Generic[Value]):
+    """A table's values by file name. A name may carry folders, to tell two files of one name apart."""
 
-    by_name: dict[tuple[str, ...], float]
+    table: Path
+    rows: dict[_NameParts, tuple[str, Value]]  # the name as it is written, and the value
 
-    def of(self, image: Path) -> tuple[float, float] | None:
-        parts = _parts(str(image.absolute()))
-        for start in range(len(parts)):
-            if size_mm := self.by_name.get(parts[start:]):
-                return size_mm, size_mm
-        return None
+    def of(self, file: Path) -> Value | None:
+        return self.rows[key][1] if (key := self._key(file)) else None
+
+    def require_one_file_a_row(self, files: Iterable[Path]) -> None:
+        first_of: dict[_NameParts, Path] = {}
+        for file in files:
+            first = first_of.setdefault(key, file) if (key := self._key(file)) else file
+            if key and first != file and os.path.realpath(first) != os.path.realpath(file):
+                raise InputError(
+                    f"{self.table}: the row {self.rows[key][0]} is ambiguous: it fits both {first} and {file}. "
+                    "Put the folder before the name, or rename one file."
+                )
+
+    def names_without(self, files: Iterable[Path]) -> list[str]:
+        """The rows that fit none of these files."""
+        used = set(map(self._key, files))
+        return [name for key, (name, _) in self.rows.items() if key not in used]
+
+    def _key(self, file: Path) -> _NameParts | None:
+        parts = _parts(os.path.abspath(file))
+        return next((parts[start:] for start in range(len(parts)) if parts[start:] in self.rows), None)
+
+
+PixelSizes = FileColumn[tuple[float, float]]
+
+
+def read_file_column(path: Path, column: str, what: str, parse: Callable[[str], Value]) -> FileColumn[Value]:
+    """`column` by `filename`. A row with an empty cell gives nothing. `what` names the value in messages."""
+    rows: dict[_NameParts, tuple[str, Value]] = {}
+    for row in read_rows(path, required=("filename", column)):
+        name, text = row["filename"], row[column]
+        if name and text:
+            try:
+                value = parse(text)
+            except InputError as error:
+                raise InputError(f"{path}: the {what} of {name}: {error}") from error
+            if rows.setdefault(_parts(name), (name, value))[1] != value:
+                raise InputError(f"{path}: gives {name} two different {what}s.")
+    return FileColumn(path, rows)
 
 
 def read_pixel_sizes(path: Path) -> PixelSizes:
-    """Read HC18's table: `filename` and `pixel size(mm)`. A row without a size gives none."""
-    by_name: dict[tuple[str, ...], float] = {}
-    for row in read_rows(path, required=("filename", "pixel size(mm)")):
-        name, text = row["filename"], row["pixel size(mm)"]
-        if name and text:
-            try:
-                size_mm = parse_length_mm(text)
-            except InputError as error:
-                raise InputError(f"{path}: the pixel size of {name}: {error}") from error
-            if by_name.setdefault(_parts(name), size_mm) != size_mm:
-                raise InputError(f"{path}: gives {name} two different pixel sizes.")
-    return PixelSizes(by_name)
+    """Read HC18's table: `filename` and `pixel size(mm)`."""
+    return read_file_column(path, "pixel size(mm)", "pixel size", lambda text: (parse_length_mm(text),) * 2)
 
 
-def _parts(name: str) -> tuple[str, ...]:
-    return tuple(part for part in re.split(r"[\\/]", name.casefold()) if part not in ("", "."))
+def _parts(name: str) -> _NameParts:
+    return tuple(part for part in re.split(r"[\\/]", folded(name)) if part not in ("", ".", ".."))

@@ -66,7 +66,8 @@ def badness(result: Result) -> tuple[int, bool, float]:
 
 def growth_chart(result: Result) -> dict[str, Any] | None:
     """The curves, and the fetus on them: at its known age, or else at the age that its size gives."""
-    chart, days = result.growth_chart or "intergrowth", result.known_age_days or result.ga_days
+    chart = result.growth_chart or result.chosen_growth_chart or "intergrowth"
+    days = result.known_age_days or result.ga_days
     has_numbers = result.size_mm and days and (result.growth_chart or result.ga_days)
     if not has_numbers or days is None or (chart, result.task) not in SIZE_CURVES:
         return None
