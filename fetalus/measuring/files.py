@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fetalus import InputError
-from fetalus.images.files import open_file
-from fetalus.images.scale import Calibration, Scale, SizeMm
-from fetalus.images.scan import Image, Scan
+from fetalus.growth.dating import Pregnancy
+from fetalus.images.exam_tags import ExamTags
+from fetalus.images.input import Input
+from fetalus.images.scale import Calibration, SizeMm
+from fetalus.images.scan import Scan
 from fetalus.images.volume import Volume
 from fetalus.measuring.job import Correction, Job, Measured
 from fetalus.measuring.loops import measure_loop
@@ -23,35 +25,44 @@ class Scales:
     fallback_mm: SizeMm | None = None
 
     def over(self, calibration: Calibration) -> Calibration:
-        def scale(size_mm: SizeMm | None, source: str) -> Scale | None:
-            if size_mm and size_mm[0] == size_mm[1] and not (calibration.panes or calibration.header):
-                # One number cannot mean square pixels in a file that says they are not.
-                size_mm = size_mm[0], size_mm[0] * calibration.stated_aspect
-            return Scale(size_mm, source) if size_mm else None
-
-        return replace(
-            calibration, given=scale(self.given_mm, "user"), fallback=scale(self.fallback_mm, "user, for all files")
-        )
+        return calibration.with_user_scales(self.given_mm, self.fallback_mm)
 
     def over_volume(self, volume: Volume) -> Volume:
-        scale = self.over(Calibration()).scale()
-        is_needed = scale and (self.given_mm or volume.scale_source is None)
-        return volume.with_voxel_size(scale.size_mm[0], scale.source) if scale and is_needed else volume
+        return volume.with_user_scales(self.given_mm, self.fallback_mm)
 
 
 def measure_file(
-    path: Path | str, job: Job, scales: Scales | None = None, correction: Correction | None = None
+    path: Input | Path | str, job: Job, scales: Scales | None = None, correction: Correction | None = None
 ) -> Measured:
-    scales = scales or Scales()
+    source, scales = Input.of(path), scales or Scales()
     try:
-        opened = open_file(Path(path))
-        if isinstance(opened, Volume):
-            measured = _from_volume(scales.over_volume(opened), job, correction)
-        else:
-            measured = _from_scan(replace(opened, calibration=scales.over(opened.calibration)), job, correction)
+        with source.opened() as opened:
+            source = replace(source, exam=opened.exam)
+            dated = replace(job, pregnancy=pregnancy_with(job.pregnancy, opened.exam))
+            scaled = opened.with_user_scales(scales.given_mm, scales.fallback_mm)
+            if isinstance(scaled, Volume):
+                measured = _from_volume(scaled, dated, correction)
+            else:
+                measured = _from_scan(scaled, dated, correction)
     except InputError as error:
-        measured = Measured(Result(task=job.task, status="error", reason=str(error)))
-    return replace(measured, result=replace(measured.result, file=str(path)))
+        return Measured(unread(source, job, str(error)))
+    return replace(measured, result=_of_input(measured.result, source, job.pregnancy))
+
+
+def unread(source: Input, job: Job, reason: str) -> Result:
+    return _of_input(Result(task=job.task, status="error", reason=reason), source, job.pregnancy)
+
+
+def pregnancy_with(given: Pregnancy, exam: ExamTags) -> Pregnancy:
+    return given.scanned_on(exam.scan_date, exam.date_doubt, exam.lmp)
+
+
+def _of_input(result: Result, source: Input, given: Pregnancy) -> Result:
+    exam = source.exam
+    if result.lmp and given.lmp and exam.lmp not in (None, given.lmp) and not exam.date_doubt:
+        result = result.noted(f"The file's own LMP is {exam.lmp}. Yours, {given.lmp}, is used.")
+    day = given.scan_date or exam.scan_date
+    return replace(result, file=source.label, scan_date=day.isoformat() if day else None)
 
 
 def _from_volume(volume: Volume, job: Job, correction: Correction | None) -> Measured:
@@ -64,13 +75,12 @@ def _from_volume(volume: Volume, job: Job, correction: Correction | None) -> Mea
 def _from_scan(scan: Scan, job: Job, correction: Correction | None) -> Measured:
     if job.plane:
         raise InputError("A plane was given, but this is a still or a loop, not a 3D volume.")
-    job = replace(job, pregnancy=job.pregnancy.scanned_on(scan.scan_date))
     if job.frame is not None or scan.frame_count == 1:
         measured = measure_image(scan.image(job.frame or 0), job, correction)
         return replace(measured, result=replace(measured.result, frame=job.frame or 0))
     if job.mask or correction:
         raise InputError("A mask or correction belongs to one frame of a loop. Say which with --frame.")
-    measured = measure_loop((Image(pixels, scan.calibration) for pixels in scan.frames(0)), job)
+    measured = measure_loop(scan.images(), job)
     if measured.result.loop and (read := measured.result.loop.frames) < scan.frame_count:
         return replace(
             measured, result=measured.result.noted(f"Only {read} of {scan.frame_count} frames could be read.")
