@@ -9,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
 from makers import ROOT, abdomen, dicom, head, save
 
-from fetalus import NOTICE
+from fetalus import NOTICE, InputError
 from fetalus.batch import pool, review
+from fetalus.batch.fingerprints import fingerprint, of_file
 from fetalus.batch.run import Batch, Options
 from fetalus.batch.work import do
 from fetalus.geometry.ellipse import Ellipse
@@ -195,3 +197,78 @@ def test_an_exported_case_is_not_replaced_by_a_later_batch(scans, tmp_path):
     review.export_case(out, corrected, automatic, path, Extras(), Cut(automatic.image, np.eye(4)))
     run(scans, out)
     assert [(row["corrected"], row["output_name"]) for row in rows(out)[:2]] == [("True", "scan"), ("False", "scan-2")]
+
+
+def test_a_second_writer_is_turned_away_until_the_first_ends(scans, tmp_path):
+    out = tmp_path / "out"
+    first = iter(Batch([scans / "a"], Job("hc"), Options(out=out), pool.InThisProcess()))
+    next(first)
+    second = subprocess.run([sys.executable, "-m", "fetalus", "hc", scans / "b", "--out", out], capture_output=True)
+    assert second.returncode == 2 and b"Another batch" in second.stderr
+    (path,) = review.cases_to_review(out, "hc")
+    with pytest.raises(InputError, match="Another batch"):
+        review.save_review(out, path, measure_file(path, Job("hc")), Job("hc"), Correction(), None)
+    first.close()
+    assert run(scans / "b", out) == ["Scan.dcm"] and [row["output_name"] for row in rows(out)] == ["scan", "Scan-2"]
+
+
+def test_two_inputs_that_were_given_one_name_each_get_their_own_files(scans, tmp_path):
+    out = tmp_path / "out"
+    run(scans, out)
+    journal = out / "results.jsonl"
+    journal.write_text(journal.read_text().replace('"name": "Scan-2"', '"name": "scan"'))
+    assert run(scans / "a", out) == ["scan.png"] and run(scans, out) == ["Scan.dcm", "broken.png"]
+    assert len({row["output_name"] for row in rows(out)} - {"scan"}) == 4
+
+
+@pytest.mark.parametrize("edit", [bytes.rstrip, lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n\r\n")])
+def test_a_journal_that_an_editor_saved_loses_no_line(scans, tmp_path, edit):
+    journal = tmp_path / "out/results.jsonl"
+    run(scans / "a", journal.parent)
+    journal.write_bytes(edit(journal.read_bytes()))
+    assert run(scans / "b", journal.parent) == ["Scan.dcm"] and run(scans / "a", journal.parent) == []
+    assert len(rows(journal.parent)) == 2
+
+
+def test_a_journal_without_the_newer_keys_is_resumed(scans, tmp_path):
+    journal = tmp_path / "out/results.jsonl"
+    run(scans / "a", journal.parent)
+    line, released = (
+        json.loads(path.read_text().splitlines()[0]) for path in (journal, ROOT / "Testing/formats/1/results.jsonl")
+    )
+    job = line["settings"]["job"]
+    job["pregnancy"] = {key: job["pregnancy"][key] for key in released["settings"]["job"]["pregnancy"]}
+    line["result"] = {key: line["result"][key] for key in released["result"]}
+    journal.write_text(json.dumps(line) + "\n")
+    assert run(scans / "a", journal.parent) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "data"),
+    [
+        ("a.mhd", "ElementDataFile = my pixels.raw", "my pixels.raw"),
+        ("a.mhd", "ElementDataFile = LIST 2D\r\none.raw\r\ntwo.raw", "two.raw"),
+        ("a.mha", "ElementDataFile = s%02d.raw 1 5 2", "s05.raw"),
+        ("a.nhdr", "data file: sub/a.raw.gz", "sub/a.raw.gz"),
+        ("a.nhdr", "datafile: s%d.raw 3 0 -1 2", "s0.raw"),
+    ],
+)
+def test_the_fingerprint_follows_the_pixels_behind_a_header(tmp_path, name, field, data):
+    header = save(tmp_path / name, f"first line\n{field}\n".encode())
+    save(tmp_path / data, b"one")
+    before = fingerprint(header)
+    save(tmp_path / data, b"two")
+    assert fingerprint(header) != before
+
+
+@pytest.mark.parametrize("has_new_pixels", [False, True])
+def test_a_review_that_knew_only_the_header_holds_only_for_the_same_pixels(tmp_path, has_new_pixels):
+    path, out, correction = tmp_path / "a.mhd", tmp_path / "out", Correction(Ellipse(400, 270, 150, 150, 0))
+    sitk.WriteImage(sitk.GetImageFromArray(HEAD.pixels), path)
+    run(path, out)
+    review.save_review(out, str(path), measure_file(path, Job("hc"), None, correction), Job("hc"), correction, None)
+    journal = out / "results.jsonl"
+    journal.write_text(journal.read_text().replace(fingerprint(path), of_file(path)))
+    if has_new_pixels:
+        sitk.WriteImage(sitk.GetImageFromArray(255 - HEAD.pixels), path)
+    assert run(path, out) == ["a.mhd"] and rows(out)[0]["corrected"] == str(not has_new_pixels)

@@ -107,3 +107,10 @@ def test_the_page_of_ten_thousand_cases_stays_small_and_puts_the_worst_first(tmp
     )
     page = report_html(cases).decode()
     assert len(page) < 6e6 and re.search(r"case-\d+", page)[0] == "case-7777" and "100% (10000 of 10000)" in page
+
+
+@pytest.mark.parametrize(("chart", "title"), [("who", "WHO"), ("hadlock", "Hadlock"), ("intergrowth", "INTERGROWTH")])
+def test_the_chosen_growth_chart_is_plotted_without_a_known_age(tmp_path, chart, title):
+    path = save(tmp_path / "a.dcm", dicom(head(4).pixels, head(4).pixel_size_mm))
+    result = measure_file(path, Job("hc", pregnancy=Pregnancy(growth_chart=chart))).result
+    assert f"HC on the {title}" in report_html([Case(result, None)]).decode() and result.centile is None

@@ -10,35 +10,66 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from fetalus.batch.inputs import EARLIER_FOLDER, JOURNAL_NAME
+import filelock
+
+from fetalus import InputError
+from fetalus.batch.inputs import EARLIER_FOLDER, EARLIER_RUN_FORMAT, JOURNAL_NAME
 from fetalus.batch.journal import Entry, Journal, append_whole
+from fetalus.images.tables import PixelSizes, folded
 from fetalus.reports import spreadsheet
 from fetalus.reports.case_files import overlay_ending
 from fetalus.reports.page import Case, report_html
 
 log = logging.getLogger(__name__)
 TABLE_NAME, REPORT_NAME, SUBMISSION_NAME = "results.csv", "report.html", "submission.csv"
+LACKING_NAME, _LOCK_NAME = "submission-missing.csv", ".lock"
+_WAIT_FOR_LOCK_S = 2
+_LACKING_NAMED = 10
 
 
 class OutputFolder:
+    """Locked against other writers until it is closed, or this process ends."""
+
     def __init__(self, path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
         self.path = path
-        self.journal = Journal(path / JOURNAL_NAME)
-        self._taken_names = {name.casefold() for name in self.journal.names.values()}
         self._earlier: Path | None = None
-        self._write_table()
+        self._lock = filelock.FileLock(path / _LOCK_NAME, thread_local=False)
+        try:
+            self._lock.acquire(_WAIT_FOR_LOCK_S)
+        except filelock.Timeout as error:
+            raise InputError(
+                f"Another batch is writing to {path}. Wait for it to end, or choose another output folder."
+            ) from error
+        try:
+            (path / JOURNAL_NAME).touch()
+            self.journal = Journal(path / JOURNAL_NAME)
+            self.journal.mend_end()
+            self._write_table()
+        except BaseException:
+            self.close()
+            raise
+        self._taken_names = set(map(folded, self.journal.paths_named))
+        # Release 0.1.0 had no lock, and could give two inputs one name. Whose files it names is unknown.
+        self.journal.names = {
+            path: name for path, name in self.journal.names.items() if len(self.journal.paths_named[name]) == 1
+        }
+
+    def close(self) -> None:
+        self._lock.release()
 
     def name_for(self, input_path: str, stem: str) -> str:
         """The stem, numbered if another input has it. Some disks do not tell upper from lower case."""
         if input_path not in self.journal.names:
             names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-            self.journal.names[input_path] = next(name for name in names if name.casefold() not in self._taken_names)
-            self._taken_names.add(self.journal.names[input_path].casefold())
+            self.journal.names[input_path] = next(name for name in names if folded(name) not in self._taken_names)
+            self._taken_names.add(folded(self.journal.names[input_path]))
         return self.journal.names[input_path]
 
     def has_files(self, entry: Entry) -> bool:
-        return all((self.path / (entry.name + ending)).exists() for ending in entry.endings)
+        return self.journal.names.get(entry.path) == entry.name and all(
+            (self.path / (entry.name + ending)).exists() for ending in entry.endings
+        )
 
     def add(self, entry: Entry, files: dict[str, bytes], in_use: Path | None = None) -> None:
         """Files first, so that a row never names what is missing. `in_use` is an input, which must stay as it is."""
@@ -56,18 +87,31 @@ class OutputFolder:
             self.journal.add(entry)
             append_whole(self.path / TABLE_NAME, _row(entry))
 
-    def finish(self, submission: bool = False, keep_earlier: bool = True) -> None:
+    def finish(self, keep_earlier: bool = True) -> None:
         """One row for each input, and the report."""
         self._write_table(keep_earlier)
         cases = (
             Case(e.result, self.path / (e.name + overlay_ending(e.result)) if e.endings else None) for e in self.journal
         )
         self._write(self.path / REPORT_NAME, [report_html(cases)], keep_earlier)
-        if submission:
-            lines = (spreadsheet.submission_line(entry.result) for entry in self.journal)
-            self._write(
-                self.path / SUBMISSION_NAME,
-                itertools.chain([spreadsheet.csv_line(spreadsheet.SUBMISSION_HEADER)], lines),
+
+    def write_submission(self, listed: PixelSizes | None) -> None:
+        """The measured heads, and a list of the others: those without a number, and those that only the table has."""
+        lines, lacking, paths = [spreadsheet.csv_line(spreadsheet.SUBMISSION_HEADER)], [], []
+        for entry in (entry for entry in self.journal if entry.result.task == "hc"):
+            paths.append(Path(entry.path))
+            lines.append(spreadsheet.submission_line(entry.result))
+            if not lines[-1]:
+                lacking.append((Path(entry.result.file or "").name, entry.result.reason or ""))
+        absent = listed.names_without(paths) if listed else []
+        lacking += [(name, "The table lists it, but it is not among the inputs.") for name in absent]
+        self._write(self.path / SUBMISSION_NAME, lines)
+        self._write(self.path / LACKING_NAME, spreadsheet.lacking_lines(lacking))
+        if lacking:
+            names = ", ".join(repr(name) for name, _ in lacking[:_LACKING_NAMED])
+            names += ", ..." if lacking[_LACKING_NAMED:] else ""
+            log.warning(
+                "%s lacks %d of the heads: %s. %s says why.", SUBMISSION_NAME, len(lacking), names, LACKING_NAME
             )
 
     def _write_table(self, keep_earlier: bool = True) -> None:
@@ -92,7 +136,7 @@ class OutputFolder:
 
     def _set_aside(self, path: Path) -> None:
         if self._earlier is None or (self._earlier / path.name).exists():
-            self._earlier = self.path / EARLIER_FOLDER / datetime.now().strftime("%Y-%m-%d_%H.%M.%S.%f")
+            self._earlier = self.path / EARLIER_FOLDER / datetime.now().strftime(EARLIER_RUN_FORMAT)
             self._earlier.mkdir(parents=True)
             log.warning("Earlier outputs that this run replaces are kept in %s", self._earlier)
         shutil.move(path, self._earlier / path.name)

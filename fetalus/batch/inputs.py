@@ -1,16 +1,20 @@
-"""Which files a list of paths stands for."""
+"""Which files a list of paths stands for, by their names."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
+from fetalus.images.archive import ARCHIVE_ENDING
 from fetalus.images.files import DICOM_ENDINGS, HEADER_ENDINGS, PICTURE_ENDINGS, VIDEO_ENDINGS, is_dicom
 
 JOURNAL_NAME = "results.jsonl"
 EARLIER_FOLDER = "earlier"
 _IMAGE_ENDINGS = (*DICOM_ENDINGS, *HEADER_ENDINGS, *PICTURE_ENDINGS, *VIDEO_ENDINGS)
-_NOT_INPUTS = re.compile(r"\..*|dicomdir|readme|license|version|lockfile|__macosx", re.IGNORECASE)
+EARLIER_RUN_FORMAT = "%Y-%m-%d_%H.%M.%S.%f"
+_EARLIER_RUN = re.compile(r"\d{4}-\d\d-\d\d_\d\d\.\d\d\.\d\d\.\d{6}")
+_HIDDEN = re.compile(r"\..*|__macosx", re.IGNORECASE)
+_NOT_SCANS = re.compile(r"dicomdir|readme|license|version|lockfile", re.IGNORECASE)
 _OUTPUTS = re.compile(r".*\.(labels\.png|(hc|crl)\.(png|steps\.png|seg\.nrrd|plane\.nrrd|sr\.dcm))")
 
 
@@ -35,6 +39,26 @@ def output_stem(path: Path) -> str:
     return os.fsencode(stem)[:200].decode(errors="ignore")
 
 
+def may_be_image(file_name: str) -> bool:
+    """By its ending, or for having none. DICOM may have any."""
+    return file_name.lower().endswith(_IMAGE_ENDINGS) or re.fullmatch(r"(\.\d+)?", Path(file_name).suffix) is not None
+
+
+def is_wanted_member(name: str, members: Container[str]) -> bool:
+    """Whether a file in an archive would be looked at, were the archive a folder."""
+    *folders, file_name = [part for part in re.split(r"[\\/]", name) if part not in ("", ".", "..")] or ["."]
+    holds_results = name.removesuffix(file_name) + JOURNAL_NAME in members
+    return _is_wanted_file(file_name, holds_results) and all(map(_is_wanted_folder, ["", *folders], folders))
+
+
+def _is_wanted_folder(parent_name: str, name: str) -> bool:
+    return not (_HIDDEN.fullmatch(name) or (parent_name == EARLIER_FOLDER and _EARLIER_RUN.fullmatch(name)))
+
+
+def _is_wanted_file(name: str, holds_results: bool) -> bool:
+    return not (_HIDDEN.fullmatch(name) or _NOT_SCANS.fullmatch(name) or (holds_results and _OUTPUTS.fullmatch(name)))
+
+
 def _walk(folder: Path, visited: set[str]) -> Iterator[Path]:
     if (real := os.path.realpath(folder)) in visited:
         return
@@ -48,16 +72,15 @@ def _walk(folder: Path, visited: set[str]) -> Iterator[Path]:
     holds_results = JOURNAL_NAME in names
     for name in names:
         path = folder / name
-        if _NOT_INPUTS.fullmatch(name) or (holds_results and (name == EARLIER_FOLDER or _OUTPUTS.fullmatch(name))):
-            continue
         if os.path.isdir(path):
-            yield from _walk(path, visited)
-        elif _may_be_image(path):
+            if _is_wanted_folder(folder.absolute().name, name):
+                yield from _walk(path, visited)
+        elif _is_wanted_file(name, holds_results) and _may_hold_image(path):
             yield path
 
 
-def _may_be_image(path: Path) -> bool:
-    if path.name.lower().endswith(_IMAGE_ENDINGS) or re.fullmatch(r"(\.\d+)?", path.suffix):
+def _may_hold_image(path: Path) -> bool:
+    if may_be_image(path.name) or path.name.lower().endswith(ARCHIVE_ENDING):
         return True
     try:
         return path.is_file() and is_dicom(path)

@@ -1,11 +1,14 @@
 """results.jsonl: every result ever written to a folder, one a line. Lines are only added, so none is lost."""
 
 import json
+import os
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from fetalus import InputError
+from fetalus.images.input import Input
 from fetalus.measuring.records import Record
 from fetalus.result import Result
 
@@ -24,6 +27,11 @@ class Entry:
     review: Record | None = None  # the correction, with its frame, plane and scale
 
     @property
+    def input(self) -> Input:
+        stored = self.settings.get("input") or {"files": [self.path], "archive": None}
+        return Input(self.path, tuple(stored["files"]), stored["archive"])
+
+    @property
     def review_in_force(self) -> Record | None:
         """A review holds only for the contents that were looked at."""
         return self.review if self.review and self.review["fingerprint"] == self.fingerprint else None
@@ -34,21 +42,28 @@ class Entry:
 
 
 class Journal:
-    """Holds only where the newest line of each input begins."""
+    """Holds only where the newest line of each input begins. Opening it changes nothing: a batch may be writing."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._offsets: dict[tuple[str, str], int] = {}
         self.names: dict[str, str] = {}
-        path.touch()
-        with path.open("rb+") as file:
-            offset = 0
+        self.paths_named: defaultdict[str, set[str]] = defaultdict(set)
+        self._whole_bytes, self._ends_in_newline = 0, True
+        with path.open("rb") as file:
             for number, line in enumerate(file, start=1):
-                if not line.endswith(b"\n"):  # torn by a kill or a full disk
-                    file.truncate(offset)
+                if not (line.endswith(b"\n") or _is_json(line)):  # torn by a kill or a full disk
                     break
-                self._index(self._parsed(line, number), offset)
-                offset += len(line)
+                if line.strip():
+                    self._index(self._parsed(line, number), self._whole_bytes)
+                self._whole_bytes, self._ends_in_newline = self._whole_bytes + len(line), line.endswith(b"\n")
+
+    def mend_end(self) -> None:
+        """Before anything is added. An editor may have dropped the last newline."""
+        if self._path.stat().st_size > self._whole_bytes:
+            os.truncate(self._path, self._whole_bytes)
+        if not self._ends_in_newline:
+            append_whole(self._path, b"\n")
 
     def __iter__(self) -> Iterator[Entry]:
         with self._path.open("rb") as file:
@@ -68,8 +83,13 @@ class Journal:
         self._index(entry, append_whole(self._path, line))
 
     def _index(self, entry: Entry, offset: int) -> None:
+        # A volume replaces the rows that its slices had, alone or as part of another.
+        source = entry.input
+        for file in source.files[1:]:
+            self._offsets.pop((entry.result.task, source.name_of(file)), None)
         self._offsets[entry.result.task, entry.path] = offset
         self.names[entry.path] = entry.name
+        self.paths_named[entry.name].add(entry.path)
 
     def _parsed(self, line: bytes, number: int = 0) -> Entry:
         try:
@@ -84,6 +104,14 @@ class Journal:
             raise InputError(
                 f"{self._path}: line {number} cannot be read ({error}). Choose another output folder."
             ) from error
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except ValueError:
+        return False
+    return True
 
 
 def append_whole(path: Path, line: bytes) -> int:

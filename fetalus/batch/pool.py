@@ -1,52 +1,93 @@
 """Worker processes that survive a file which crashes its decoder."""
 
-import multiprocessing
-import os
-import signal
+import logging
+import queue
 import threading
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 
-import cv2
+from fetalus.batch.work import Done, Work, do, failed, failed_with
+from fetalus.batch.worker import Crashed, DidNotStart, Worker
 
-from fetalus.batch.work import Done, Work, do, failed
-
+log = logging.getLogger(__name__)
 _CRASHED = "The file crashed its decoder, or used up the memory. It may be damaged: export it again."
+_TRIES = 2  # the first worker may have been ended from outside, or worn out by earlier files
 
 
 class Pool:
     """Runs work on the user's executor, or on its own processes, which start only when there is work."""
 
     def __init__(self, workers: int, executor: Executor | None = None) -> None:
-        self._workers, self._executor, self._is_own = workers, executor, executor is None
+        self._executor = executor
+        self._threads = ThreadPoolExecutor(max(1, workers))  # each waits for one process
+        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        self._started: list[Worker] = []
+        self._one_at_a_time = threading.Lock()
+        self._cannot_start = self._is_closed = False
 
     def submit(self, work: Work) -> "Future[Done]":
-        self._executor = self._executor or _processes(self._workers)
-        try:
-            return self._executor.submit(do, work)
-        except BrokenExecutor:
-            self.close()
-            self._executor, self._is_own = _processes(self._workers), True
-            return self._executor.submit(do, work)
+        if self._executor:
+            try:
+                return self._executor.submit(do, work)
+            except BrokenExecutor:
+                self._executor = None
+        return self._threads.submit(self._in_worker, work)
 
     def answer(self, work: Work, future: "Future[Done]") -> Done:
         try:
             return future.result()
         except BrokenExecutor:
-            # A crash takes down all work under way, so each is tried again alone.
-            return self._alone(work)
+            # A crash takes down all of that executor's work, so each is tried again alone.
+            return self.answer(work, self._threads.submit(self._in_worker, work))
         except Exception as error:  # one file must not end the run
-            return failed(work, f"Measuring failed ({type(error).__name__}: {' '.join(str(error).split())[:200]}).")
+            return failed_with(work, error)
 
     def close(self) -> None:
-        if self._is_own and self._executor:
-            self._executor.shutdown(wait=False, cancel_futures=True)
+        self._is_closed = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        while self._started:
+            self._started.pop().close()
 
-    def _alone(self, work: Work) -> Done:
-        with _processes(1) as single:
-            future = single.submit(do, work)
-            return (
-                failed(work, _CRASHED) if isinstance(future.exception(), BrokenExecutor) else self.answer(work, future)
-            )
+    def _in_worker(self, work: Work) -> Done:
+        for attempt in range(_TRIES):
+            try:
+                worker = self._new_worker() if attempt else self._any_worker()
+                done = worker.run(do, work)
+            except DidNotStart as error:
+                # A file that has just ended a worker must not end the caller.
+                return (
+                    failed(work, f"A worker stopped, and no other started ({error}).")
+                    if attempt
+                    else self._here(work, error)
+                )
+            except Crashed:
+                continue
+            self._idle.put(worker)
+            return done
+        return failed(work, _CRASHED)
+
+    def _any_worker(self) -> Worker:
+        try:
+            return self._idle.get_nowait()
+        except queue.Empty:
+            return self._new_worker()
+
+    def _new_worker(self) -> Worker:
+        if self._cannot_start or self._is_closed:
+            raise DidNotStart("none can be started")
+        worker = Worker()
+        self._started.append(worker)
+        if self._is_closed:  # while it was starting
+            worker.close()
+        return worker
+
+    def _here(self, work: Work, cause: DidNotStart) -> Done:
+        with self._one_at_a_time:
+            if self._is_closed:
+                raise cause
+            if not self._cannot_start:
+                self._cannot_start = True
+                log.warning("A worker did not start (%s), so files are measured in this process.", cause)
+            return do(work)
 
 
 class InThisProcess(Executor):
@@ -57,24 +98,3 @@ class InThisProcess(Executor):
         except Exception as error:
             future.set_exception(error)
         return future
-
-
-def _processes(workers: int) -> ProcessPoolExecutor:
-    # Forking would copy the locks of OpenCV's and ONNX Runtime's threads.
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_start_worker)
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    cv2.setNumThreads(1)
-    # Decoders print their complaints, which belong neither in the JSON nor beside the one clear line.
-    silence = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(silence, 1)
-    os.dup2(silence, 2)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -1,14 +1,15 @@
 """Puts a person's review of a case into an output folder."""
 
 import re
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from fetalus import InputError
+from fetalus.batch.fingerprints import fingerprint
 from fetalus.batch.folder import OutputFolder
 from fetalus.batch.inputs import JOURNAL_NAME, output_stem
 from fetalus.batch.journal import Entry, Journal
-from fetalus.batch.run import fingerprint
 from fetalus.images.scale import SizeMm
 from fetalus.images.volume import Cut
 from fetalus.measuring import Correction, Job, Measured
@@ -31,7 +32,7 @@ def cases_to_review(out: Path, task: str) -> list[str]:
 
 def case_to_review(out: Path, task: str, path: str) -> Entry:
     entry = Journal(out / JOURNAL_NAME).newest(task, path)
-    if entry is None or fingerprint(Path(path)) != entry.fingerprint:
+    if entry is None or fingerprint(entry.input) != entry.fingerprint:
         raise InputError(f"{path} has changed or moved since it was measured. Run the batch again.")
     return entry
 
@@ -40,38 +41,41 @@ def save_review(
     out: Path, path: str, measured: Measured, job: Job, correction: Correction, given_mm: SizeMm | None
 ) -> None:
     """Update the case's row and files. The automatic values stay beside the new ones."""
-    before = case_to_review(out, job.task, path)
-    result = replace(measured.result, file=before.result.file, reviewed=True)
-    result, files = case_files(replace(measured, result=result), Path(path), Extras(**before.settings["extras"]))
-    review = {
-        "job": job_record(replace(job, frame=result.frame, plane=result.volume_plane)),
-        "correction": correction_record(correction),
-        "fingerprint": before.fingerprint,
-        "given_mm": given_mm,
-        "model_version": result.model_version,
-    }
-    folder = OutputFolder(out)
-    folder.add(replace(before, result=result, automatic=before.automatic or before.result, review=review), files)
-    # Opening the folder has set aside a table that someone edited, and the journal holds all the rest.
-    folder.finish(keep_earlier=False)
+    with closing(OutputFolder(out)) as folder:
+        before = case_to_review(out, job.task, path)
+        result = replace(measured.result, file=before.result.file, reviewed=True)
+        result = replace(result, scan_date=result.scan_date or before.result.scan_date)
+        with before.input.on_disk() as local:
+            result, files = case_files(replace(measured, result=result), local, Extras(**before.settings["extras"]))
+        review = {
+            "job": job_record(replace(job, frame=result.frame, plane=result.volume_plane)),
+            "correction": correction_record(correction),
+            "fingerprint": before.fingerprint,
+            "given_mm": given_mm,
+            "model_version": result.model_version,
+        }
+        folder.add(replace(before, result=result, automatic=before.automatic or before.result, review=review), files)
+        # Opening the folder has set aside a table that someone edited, and the journal holds all the rest.
+        folder.finish(keep_earlier=False)
 
 
 def export_case(
     out: Path, measured: Measured, automatic: Measured, source: Path | None, extras: Extras, placed: Cut
 ) -> None:
     """Write one case as a batch would. `source` is None for an image that came from no file."""
-    folder, name = OutputFolder(out), str(source or measured.result.file)
+    name = str(source or measured.result.file)
     result, files = case_files(replace(measured, result=replace(measured.result, file=name)), source, extras, placed)
-    # Each export gets a row of its own, which no later export or batch replaces.
-    key = f"{name} (export {len(folder.journal.names) + 1})"
     stem = output_stem(source) if source else re.sub(r"[^\w -]", "_", name)
-    entry = Entry(
-        path=key,
-        name=folder.name_for(key, stem),
-        fingerprint=fingerprint(source) if source else "",
-        settings={},
-        result=result,
-        automatic=automatic.result,
-    )
-    folder.add(entry, files)
-    folder.finish()
+    with closing(OutputFolder(out)) as folder:
+        # Each export gets a row of its own, which no later export or batch replaces.
+        key = f"{name} (export {sum(map(len, folder.journal.paths_named.values())) + 1})"
+        entry = Entry(
+            path=key,
+            name=folder.name_for(key, stem),
+            fingerprint=fingerprint(source) if source else "",
+            settings={},
+            result=result,
+            automatic=automatic.result,
+        )
+        folder.add(entry, files)
+        folder.finish()

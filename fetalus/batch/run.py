@@ -1,27 +1,30 @@
 """Measures files and folders, and goes on where an earlier run into the same folder stopped."""
 
-import hashlib
 import json
-import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fetalus import InputError, __version__
-from fetalus.batch.inputs import list_inputs, output_stem
+from fetalus.batch import fingerprints
+from fetalus.batch.discovery import find_inputs
+from fetalus.batch.fingerprints import fingerprint
+from fetalus.batch.inputs import output_stem
 from fetalus.batch.journal import Entry
+from fetalus.batch.patients import require_one_patient
 from fetalus.batch.pool import InThisProcess, Pool
 from fetalus.batch.work import Done, Work
 from fetalus.images.files import needs_isolation
+from fetalus.images.input import Input
 from fetalus.images.scale import SizeMm
 from fetalus.images.tables import PixelSizes
 from fetalus.inference import core_count
 from fetalus.measuring import Job, Scales
 from fetalus.measuring.ordered import submitted_ahead
-from fetalus.measuring.records import Record, job_record
+from fetalus.measuring.records import Record, job_from, job_record
 from fetalus.measuring.stills import model_version
 from fetalus.result import Result
 
@@ -29,7 +32,6 @@ if TYPE_CHECKING:
     from fetalus.batch.folder import OutputFolder
     from fetalus.reports.case_files import Extras
 
-_HASHED_UP_TO_BYTES = 256 * 10**6
 _MOST_WORKERS_WITH_ITK = 4  # each takes about 1 GB
 _FILES_A_WORKER = 8  # starting one costs about as much as measuring these
 
@@ -59,11 +61,14 @@ class Batch:
         self, paths: Iterable[Path | str], job: Job, options: Options | None = None, executor: Executor | None = None
     ) -> None:
         given = [Path(path) for path in paths]
-        self.inputs = list(list_inputs(given))
+        self.inputs = find_inputs(given)
         self._options, self._executor = options or Options(), executor
-        self._is_one_file = len(self.inputs) == 1 and given[0] == self.inputs[0]
+        self._is_one_file = len(self.inputs) == 1 and self.inputs[0].is_one_file and self.inputs[0].path in given
         if job.mask and not self._is_one_file:
             raise InputError("A mask belongs to one image. Give a single file with it.")
+        require_one_patient(job.pregnancy, self.inputs)
+        if self._options.pixel_sizes:
+            self._options.pixel_sizes.require_one_file_a_row(source.path for source in self.inputs)
         cores = self._options.workers or (
             core_count() if job.method == "neural" else min(core_count(), _MOST_WORKERS_WITH_ITK)
         )
@@ -74,39 +79,44 @@ class Batch:
         self._model_version = model_version(self._job)
 
     def __iter__(self) -> Iterator[Result]:
-        folder, extras = self._open_folder()
-        is_light = self._is_one_file and not needs_isolation(self.inputs[0])
-        with closing(Pool(self._workers, self._executor or (InThisProcess() if is_light else None))) as pool:
-            items = (self._item(path, folder, extras) for path in self.inputs)
+        is_light = self._is_one_file and not needs_isolation(self.inputs[0].path)
+        executor = self._executor or (InThisProcess() if is_light else None)
+        with ExitStack() as closer:
+            folder, extras = self._open_folder(closer)
+            pool = closer.enter_context(closing(Pool(self._workers, executor)))
+            items = (self._item(source, folder, extras) for source in self.inputs)
             ahead = 4 * (self._options.workers or core_count())
             for item, future in submitted_ahead(items, lambda item: _submit(item, pool), ahead):
                 done = pool.answer(item.work, future)
                 if folder and item.entry and not item.is_finished:
                     folder.add(_filled(item.entry, done), done.files, in_use=self._job.mask)
                 yield done.result
-        if folder:
-            folder.finish(self._options.hc18_submission)
+            if folder:
+                folder.finish()
+                if self._options.hc18_submission:
+                    folder.write_submission(self._options.pixel_sizes)
 
-    def _open_folder(self) -> "tuple[OutputFolder | None, Extras | None]":
+    def _open_folder(self, closer: ExitStack) -> "tuple[OutputFolder | None, Extras | None]":
         if self._options.out is None:
             return None, None
         from fetalus.batch.folder import OutputFolder
         from fetalus.reports.case_files import Extras
 
-        return OutputFolder(self._options.out), Extras(self._options.structured_report, self._options.steps)
+        folder = closer.enter_context(closing(OutputFolder(self._options.out)))
+        return folder, Extras(self._options.structured_report, self._options.steps)
 
-    def _item(self, path: Path, folder: "OutputFolder | None", extras: "Extras | None") -> _Item:
+    def _item(self, source: Input, folder: "OutputFolder | None", extras: "Extras | None") -> _Item:
         options = self._options
-        listed = options.pixel_sizes.of(path) if options.pixel_sizes else None
+        listed = options.pixel_sizes.of(source.path) if options.pixel_sizes else None
         scales = Scales(listed or options.pixel_size_mm) if self._is_one_file else Scales(listed, options.pixel_size_mm)
-        work = Work(path, self._job, scales, extras)
+        work = Work(source, self._job, scales, extras)
         if folder is None:
             return _Item(work)
-        key, contents = os.path.abspath(path), fingerprint(path)
+        key, contents = source.absolute().name, fingerprint(source)
         settings = settings_of(work, self._model_version)
         entry = Entry(
             path=key,
-            name=folder.name_for(key, output_stem(path)),
+            name=folder.name_for(key, output_stem(source.path)),
             fingerprint=contents,
             settings=settings,
             result=Result(task=work.job.task, status="error"),
@@ -115,12 +125,12 @@ class Batch:
         if before is None:
             return _Item(work, entry)
         if (
-            (before.fingerprint, before.settings) == (contents, settings)
+            (before.fingerprint, _as_written_today(before.settings)) == (contents, settings)
             and before.result.status != "error"
             and folder.has_files(before)
         ):
             return _Item(work, before, is_finished=True)
-        entry = replace(entry, review=before.review)
+        entry = replace(entry, review=_review_of(before, contents, folder))
         return _Item(replace(work, review=entry.review_in_force), entry)
 
 
@@ -131,25 +141,33 @@ def settings_of(work: Work, model: str | None) -> Record:
         "extras": work.extras and asdict(work.extras),
     }
     settings |= {"model": model, "version": __version__, "mask": work.job.mask and fingerprint(work.job.mask)}
+    if not work.input.is_one_file:
+        source = work.input.absolute()
+        settings["input"] = {"files": source.files, "archive": source.archive}
     return dict(json.loads(json.dumps(settings)))
 
 
-def fingerprint(path: Path) -> str:
-    try:
-        status = path.stat()
-        if status.st_size > _HASHED_UP_TO_BYTES or not path.is_file():
-            return f"{status.st_size} bytes at {status.st_mtime_ns}"
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return "unreadable"
+def _as_written_today(settings: Record) -> Record:
+    """An older journal lacks the keys that a job has gained since."""
+    return {**settings, "job": json.loads(json.dumps(job_record(job_from(settings["job"]))))}
+
+
+def _review_of(before: Entry, contents: str, folder: "OutputFolder") -> Record | None:
+    """Release 0.1.0 knew a detached header only by its own bytes. Its review holds if the pixels are older than it."""
+    review, source = before.review, before.input
+    is_from_then = review and review["fingerprint"] == before.fingerprint == fingerprints.of_file(source.path)
+    if review and is_from_then and (pixels := fingerprints.data_files(source)):
+        written = [path for ending in before.endings if (path := folder.path / (before.name + ending)).exists()]
+        if written and max(path.stat().st_mtime for path in pixels) <= max(path.stat().st_mtime for path in written):
+            return {**review, "fingerprint": contents}
+    return review
 
 
 def _submit(item: _Item, pool: Pool) -> "Future[Done]":
     if not (item.is_finished and item.entry):
         return pool.submit(item.work)
     future: Future[Done] = Future()
-    future.set_result(Done(replace(item.entry.result, file=str(item.work.path)), {}))
+    future.set_result(Done(replace(item.entry.result, file=item.work.input.label), {}))
     return future
 
 

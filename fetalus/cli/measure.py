@@ -46,7 +46,9 @@ def run(arguments: Namespace) -> int:
         write(show(result))
         sys.stdout.flush()
     if not arguments.json:
-        print(f"Wrote {arguments.out / 'report.html'} and results.csv.\n{NOTICE}" if arguments.out else NOTICE)
+        print(
+            f"Wrote {printable(arguments.out / 'report.html')} and results.csv.\n{NOTICE}" if arguments.out else NOTICE
+        )
     return int(any_error)
 
 
@@ -87,7 +89,7 @@ def in_detail(result: Result) -> str:
 
 class _Table:
     def __init__(self, batch: Batch) -> None:
-        self._name_width = min(60, max(len(str(path)) for path in batch.inputs))
+        self._name_width = min(60, max(len(source.label) for source in batch.inputs))
         self._has_header = False
 
     def row(self, result: Result) -> str:

@@ -48,6 +48,10 @@ class Input:
     def is_one_file(self) -> bool:
         return self.archive is None and len(self.files) == 1
 
+    def name_of(self, file: str) -> str:
+        """The name that one of its files would have as an input of its own."""
+        return Input.member(self.archive, file).name if self.archive else file
+
     def absolute(self) -> "Input":
         if self.archive:
             return replace(Input.member(os.path.abspath(self.archive), self.files[0]), files=self.files)

@@ -7,6 +7,7 @@ import numpy as np
 
 from fetalus import InputError
 from fetalus.images.files import is_dicom
+from fetalus.images.input import Input
 from fetalus.images.volume import Cut
 from fetalus.measuring import Measured
 from fetalus.reports import slicer_files
@@ -29,14 +30,18 @@ def overlay_ending(result: Result) -> str:
 
 
 def case_files(
-    measured: Measured, source: Path | None, extras: Extras, placed: Cut | None = None
+    measured: Measured, source: Input | Path | None, extras: Extras, placed: Cut | None = None
 ) -> tuple[Result, dict[str, bytes]]:
-    """The result, with a note if a file could not be made, and the contents by the ending of the file's name."""
+    """The result, with a note if a file could not be made, and the contents by the ending of the file's name.
+
+    `source` must be on disk.
+    """
     result, image, task = measured.result, measured.image, measured.result.task
     if image is None:
         return result, {}
+    paths = [Path(file) for file in Input.of(source).files] if source else []
     files = {overlay_ending(result): png_bytes(overlay_picture(image, result, measured.labels))}
-    placed = placed or measured.cut or slicer_files.placement(source, image)
+    placed = placed or measured.cut or slicer_files.placement(paths[0] if paths else None, image)
     if markups := slicer_files.markups_json(result, placed):
         files[f".{task}.mrk.json"] = markups
     if task == "crl":
@@ -50,11 +55,11 @@ def case_files(
         from fetalus.reports.steps import steps_picture
 
         files[".hc.steps.png"] = png_bytes(steps_picture(image, measured.finding.steps))
-    if extras.structured_report and result.status == "measured" and source and is_dicom(source):
+    if extras.structured_report and result.status == "measured" and paths and is_dicom(paths[0]):
         from fetalus.reports.structured_report import structured_report
 
         try:
-            files[f".{task}.sr.dcm"] = structured_report(result, source)
+            files[f".{task}.sr.dcm"] = structured_report(result, paths)
         except (ValueError, TypeError) as error:
             # A library's message may quote the patient's tags.
             cause = (

@@ -74,6 +74,10 @@ def result_cells(result: Result, automatic: Result | None = None, output_name: s
         "output_name": _text(output_name),
         "format": RESULT_FORMAT,
         "notice": NOTICE,
+        # Later columns go last, so that the others keep their places.
+        "lmp": result.lmp,
+        "lmp_source": result.lmp_source,
+        "lmp_due_date": result.lmp_due_date,
     }
 
 
@@ -88,6 +92,10 @@ def submission_line(result: Result) -> bytes:
         return b""
     e = result.ellipse_px.transformed(affine.scaling(*result.pixel_size_mm))
     return csv_line([_text(PurePath(result.file).name), e.cx, e.cy, e.a, e.b, math.radians(e.angle_deg % 180)])
+
+
+def lacking_lines(names_and_reasons: Iterable[tuple[str, str]]) -> list[bytes]:
+    return [csv_line(map(_text, row)) for row in (("filename", "reason"), *names_and_reasons)]
 
 
 def csv_line(values: Iterable[object]) -> bytes:

@@ -46,23 +46,18 @@ _MAY_BE_EMPTY = (
 _IDENTIFIERS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "SOPClassUID")
 
 
-def structured_report(result: Result, source_path: Path) -> bytes:
-    source = read_tags(source_path)
-    if missing := [keyword for keyword in _IDENTIFIERS if not source.get(keyword)]:
-        raise InputError(f"The source has no {missing[0]} to point at.")
-    for keyword in _MAY_BE_EMPTY:
-        if keyword not in source:
-            setattr(source, keyword, None)
-    source.decode()
+def structured_report(result: Result, source_paths: Sequence[Path]) -> bytes:
+    """Several sources are the slices of one volume."""
+    sources = list({tags.SOPInstanceUID: tags for tags in map(_source_tags, source_paths)}.values())
     device = sr.DeviceObserverIdentifyingAttributes(
         uid=_DEVICE_UID, name="FetalUltrasound", model_name=result.model_version
     )
     content = [
         *sr.LanguageOfContentItemAndDescendants(sr.CodedConcept("en", "RFC5646", "English")),
         *sr.ObserverContext(codes.DCM.Device, device),
-        _container(Code("111028", "DCM", "Image Library"), [_image(source, result, _CONTAINS)]),
+        _container(Code("111028", "DCM", "Image Library"), [_image(source, result, _CONTAINS) for source in sources]),
         _summary(result),
-        *_sections(result, source),
+        *_sections(result, sources[0]),
     ]
     root = sr.ContainerContentItem(
         Code("125000", "DCM", "OB-GYN Ultrasound Procedure Report"), False, template_id="5000"
@@ -70,7 +65,7 @@ def structured_report(result: Result, source_path: Path) -> bytes:
     root.ContentSequence = sr.ContentSequence(content)
     with warnings.catch_warnings(action="ignore"):  # of the source's own tags
         document = sr.ComprehensiveSR(
-            evidence=[source],
+            evidence=sources,
             content=root,
             series_instance_uid=highdicom.UID(),
             series_number=900,
@@ -90,13 +85,27 @@ def structured_report(result: Result, source_path: Path) -> bytes:
     return written.getvalue()
 
 
+def _source_tags(path: Path) -> Dataset:
+    source = read_tags(path)
+    if missing := [keyword for keyword in _IDENTIFIERS if not source.get(keyword)]:
+        raise InputError(f"The source has no {missing[0]} to point at.")
+    for keyword in _MAY_BE_EMPTY:
+        if keyword not in source:
+            setattr(source, keyword, None)
+    source.decode()
+    return source
+
+
 def _summary(result: Result) -> sr.ContainerContentItem:
     dates = {
         Code("11781-2", "LN", "EDD from average ultrasound age"): result.due_date,
         Code("11779-6", "LN", "EDD from LMP"): result.lmp_due_date,
         Code("11778-8", "LN", "EDD"): result.established_due_date,
+        Code("11955-2", "LN", "LMP"): result.lmp_due_date and result.lmp,
     }
     comments = [NOTICE, wording.review_text(result) + ".", *wording.remarks(result)]
+    if result.volume_plane:
+        comments += [f"{label}: {text}" for label, text in wording.origin_rows(result)]
     comments += [
         f"{name}: {'pass' if passed else 'fail'}. {advice}" for passed, name, _, advice in wording.checklist(result)
     ]
@@ -135,7 +144,8 @@ def _group(
         codes.DCM.SourceOfMeasurement, shape, np.array(points_px) + 0.5, relationship_type=_INFERRED
     )
     drawn.ContentSequence = sr.ContentSequence([_image(source, result, "SELECTED FROM")])
-    items = [_number(_MEASURES[measure], size_mm, _MM, children=[drawn])]
+    # A plane that is cut from a volume is none of the source's frames, so its pixels cannot be pointed at.
+    items = [_number(_MEASURES[measure], size_mm, _MM, children=None if result.volume_plane else [drawn])]
     if measure == result.task and result.ga_days and result.ga_interval_days and result.chart:
         low, high = result.ga_interval_days
         children = [
@@ -160,7 +170,8 @@ def _chart(kind: str, chart: str, measure: str) -> sr.CodeContentItem:
 
 
 def _image(source: Dataset, result: Result, relationship: str) -> sr.ImageContentItem:
-    frame = (result.frame or 0) + 1 if int(source.get("NumberOfFrames") or 1) > 1 else None
+    is_of_loop = int(source.get("NumberOfFrames") or 1) > 1 and not result.volume_plane
+    frame = (result.frame or 0) + 1 if is_of_loop else None
     return sr.ImageContentItem(
         Code("260753009", "SCT", "Source"), source.SOPClassUID, source.SOPInstanceUID, frame, None, relationship
     )
