@@ -260,7 +260,10 @@ def test_a_name_that_is_not_utf8_stops_nothing(tmp_path, cli, records):
 
 @pytest.mark.parametrize(("in_table", "on_disk"), [("NFC", "NFD"), ("NFD", "NFC")])
 def test_table_names_match_across_case_and_unicode_forms(tmp_path, in_table, on_disk):
-    name, file = unicodedata.normalize(in_table, "ZOË_Й.PNG"), tmp_path / unicodedata.normalize(on_disk, "zoë_й.png")
+    name, file = (
+        unicodedata.normalize(in_table, "ZOË\u00a0Й.PNG"),
+        tmp_path / unicodedata.normalize(on_disk, "zoë й.png"),
+    )
     text = f"filename,pixel size(mm),patient\n{name},0.1,P1\nsite/b.png,0.2,p1\n"
     table = save(tmp_path / "patients.csv", text.encode())
     assert read_pixel_sizes(table).of(file) == (0.1, 0.1)

@@ -1,7 +1,7 @@
 """Tells whether an input has changed since it was measured."""
 
-import functools
 import hashlib
+import io
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,7 +31,7 @@ def fingerprint(source: Input | Path) -> str:
 def data_files(source: Input) -> list[Path]:
     with suppress(OSError, ValueError):
         if source.is_one_file and source.path.is_file():
-            names = data_file_names(source.name, functools.partial(open, mode="rb"))
+            names = data_file_names(source.name, io.FileIO)
             return [path for name in names if (path := source.path.parent / name).exists()]
     return []
 

@@ -69,8 +69,8 @@ def parse_pixel_size(text: str) -> tuple[float, float]:
 
 
 def folded(name: str) -> str:
-    """Alike in any letter case, and whether an accent is a character of its own, as macOS stores it, or not."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+    """Alike in any letter case and Unicode form: macOS stores an accent apart, and pasted text has no-break spaces."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold())
 
 
 @dataclass(frozen=True)
