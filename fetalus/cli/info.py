@@ -10,6 +10,7 @@ from fetalus import InputError
 from fetalus.batch.inputs import list_inputs
 from fetalus.cli.values import printable
 from fetalus.images.files import open_file
+from fetalus.images.scan import Scan
 from fetalus.images.volume import Volume
 from fetalus.reports.wording import scale_text
 
@@ -40,25 +41,33 @@ def _describe(path: Path) -> dict[str, Any]:
         opened = open_file(path)
     except InputError as error:
         return record | {"status": "error", "reason": str(error)}
-    if isinstance(opened, Volume):
-        record |= {"kind": "volume", "size_px": opened.voxels.shape[::-1], "frames": 1, "regions": []}
-        spacing = opened.spacing.tolist()
-        trusted = {"pixel_size_mm": spacing[:2], "voxel_size_mm": spacing, "scale_source": opened.scale_source}
-        return record | (trusted if opened.scale_source else {"reason": "The volume has no trusted scale."})
-    calibration = opened.calibration
-    record |= {
-        "kind": "still" if opened.frame_count == 1 else "loop",
-        "size_px": opened.size,
-        "frames": opened.frame_count,
-    }
-    record |= {
+    record["scan_date"] = opened.exam.scan_date and str(opened.exam.scan_date)
+    return record | (_of_volume(opened) if isinstance(opened, Volume) else _of_scan(opened))
+
+
+def _of_volume(volume: Volume) -> dict[str, Any]:
+    record = {"kind": "volume", "size_px": volume.voxels.shape[::-1], "frames": 1, "regions": []}
+    if volume.scale.source is None:
+        return record | {"reason": volume.calibration.why_unscaled()}
+    record |= {"pixel_size_mm": volume.voxel_mm[:2], "scale_source": volume.scale.source}
+    return record | ({"reason": doubt} if (doubt := volume.scale.slice_doubt) else {"voxel_size_mm": volume.voxel_mm})
+
+
+def _of_scan(scan: Scan) -> dict[str, Any]:
+    calibration = scan.calibration
+    record = {
+        "kind": "still" if scan.frame_count == 1 else "loop",
+        "size_px": scan.size,
+        "frames": scan.frame_count,
         "regions": [asdict(region) for region in calibration.regions],
-        "scan_date": opened.scan_date and str(opened.scan_date),
     }
+    if len({each.scale() for each in set(scan.frame_calibrations)}) > 1:
+        return record | {"reason": "The frames differ in scale. That of the measured frame is used."}
     if scale := calibration.scale():
         return record | {"pixel_size_mm": scale.size_mm, "scale_source": scale.source}
-    differ = "The panes differ in scale. The one that holds the measurement is used."
-    return record | {"reason": differ if calibration.panes else calibration.why_unscaled()}
+    if calibration.panes and not calibration.is_contradictory:
+        return record | {"reason": "The panes differ in scale. The one that holds the measurement is used."}
+    return record | {"reason": calibration.why_unscaled()}
 
 
 def _as_text(record: dict[str, Any]) -> str:

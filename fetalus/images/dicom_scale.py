@@ -1,6 +1,5 @@
 """All that DICOM tags say of the size of a frame's pixels."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +25,23 @@ def first_item(tags: Dataset, *keywords: str) -> Dataset:
     return tags
 
 
+def numbers(values: object, count: int) -> tuple[float, ...]:
+    """Empty unless there are just so many."""
+    try:
+        found = np.asarray(values.split(b"\\") if isinstance(values, bytes) else values, dtype=float).ravel()
+    except (TypeError, ValueError):
+        return ()
+    return tuple(found.tolist()) if len(found) == count and np.isfinite(found).all() else ()
+
+
+def philips_voxel_mm(tags: Dataset) -> tuple[float, ...]:
+    """Philips exports a volume as a loop, with its spacing in a private tag. Empty for other files."""
+    try:
+        return numbers(tags.get_private_item(0x200D, 0x03, "Philips US Imaging DD 036").value, 3)
+    except KeyError:
+        return ()
+
+
 def frame_groups(tags: Dataset) -> list[Dataset]:
     """Each frame's functional groups, or none."""
     groups = list(tags.get("PerFrameFunctionalGroupsSequence") or ())
@@ -40,8 +56,8 @@ def frame_calibrations(tags: Dataset, slice_distance_mm: float | None = None) ->
     shared = first_item(tags, "SharedFunctionalGroupsSequence", "PixelMeasuresSequence")
 
     def calibration(of_frame: SizeMm | None) -> Calibration:
-        sizes = (_size_mm(shared), _size_mm(tags), of_frame)
-        sources = (_SPACING, _SPACING, f"{_SPACING} of the frame")
+        sizes = (_size_mm(shared), _size_mm(tags), of_frame, _pair(philips_voxel_mm(tags)[:2]))
+        sources = (_SPACING, _SPACING, f"{_SPACING} of the frame", "DICOM Philips voxel size")
         stated = [(size_mm, source) for size_mm, source in zip(sizes, sources, strict=True) if size_mm]
         of_patient = [(size_mm, source) for size_mm, source in stated if not _is_of_paper(size_mm, tags)]
         found = Calibration.of_spacings(of_patient, slice_distance_mm)
@@ -52,6 +68,24 @@ def frame_calibrations(tags: Dataset, slice_distance_mm: float | None = None) ->
     own_sizes = [_size_mm(first_item(group, "PixelMeasuresSequence")) for group in frame_groups(tags)] or [None]
     by_size = {size_mm: calibration(size_mm) for size_mm in set(own_sizes)}
     return [by_size[size_mm] for size_mm in own_sizes]
+
+
+def stored_spacings(tags: Dataset) -> list[SizeMm]:
+    """Every pair of numbers that another program might take for this file's spacing, rightly or not."""
+    holders = [tags, first_item(tags, "SharedFunctionalGroupsSequence", "PixelMeasuresSequence")]
+    holders += [first_item(group, "PixelMeasuresSequence") for group in frame_groups(tags)]
+    keywords = ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing", "PixelAspectRatio")
+    pairs = [_size_mm(holder, keyword) for holder in holders for keyword in keywords]
+    for item in tags.get("SequenceOfUltrasoundRegions") or ():
+        pairs += [_pair([unit * abs(item.get(f"PhysicalDelta{axis}") or 0) for axis in "XY"]) for unit in (1, 10)]
+    return list(dict.fromkeys(size_mm for pair in pairs if pair for size_mm in (pair, pair[::-1])))
+
+
+def stored_slice_distances(tags: Dataset) -> list[float]:
+    """Likewise for the distance between its frames."""
+    holders = (tags, first_item(tags, "SharedFunctionalGroupsSequence", "PixelMeasuresSequence"))
+    keywords = ("SpacingBetweenSlices", "SliceThickness", "FrameTime")
+    return [abs(mm) for holder in holders for keyword in keywords for mm in numbers(holder.get(keyword), 1)]
 
 
 def _is_of_paper(size_mm: SizeMm, tags: Dataset) -> bool:
@@ -78,8 +112,5 @@ def _size_mm(tags: Dataset, keyword: str = "PixelSpacing") -> SizeMm | None:
 
 
 def _pair(values: object) -> tuple[float, float] | None:
-    try:
-        first, second = np.asarray(values, dtype=float).tolist()
-    except (TypeError, ValueError):
-        return None
-    return (first, second) if 0 < first < math.inf and 0 < second < math.inf else None
+    pair = numbers(values, 2)
+    return (pair[0], pair[1]) if pair and min(pair) > 0 else None

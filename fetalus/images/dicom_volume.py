@@ -1,6 +1,6 @@
 """DICOM frames that lie side by side in space, and the volume that they make."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,12 +8,21 @@ import numpy as np
 from pydicom import Dataset
 
 from fetalus import InputError
-from fetalus.arrays import Array, Gray
-from fetalus.images.dicom_scale import first_item, frame_calibrations, frame_count_of, frame_groups
+from fetalus.arrays import Array
+from fetalus.images.dicom_scale import (
+    first_item,
+    frame_calibrations,
+    frame_count_of,
+    frame_groups,
+    numbers,
+    philips_voxel_mm,
+)
 from fetalus.images.exam_tags import exam_tags
+from fetalus.images.levels import runs_to_bytes
 from fetalus.images.scale import Calibration
-from fetalus.images.spacing import agree, is_one_mm
+from fetalus.images.spacing import is_one_mm
 from fetalus.images.volume import LPS_TO_RAS, SERIES_OF_VOLUMES, Volume, check_voxel_count
+from fetalus.images.voxel_scale import NO_SLICE_DISTANCE, VoxelScale
 
 _FEWEST_SLICES = 3
 _SAME_PLACE_MM = 0.005
@@ -38,8 +47,7 @@ class Stack:
 def stack_of_files(files: Sequence[Dataset]) -> Stack | None:
     """From the tags of single frames."""
     corners = [
-        _numbers(tags.get("ImagePositionPatient"), 3) or _above_origin(tags.get("SliceLocation"), tags)
-        for tags in files
+        numbers(tags.get("ImagePositionPatient"), 3) or _above_origin(tags.get("SliceLocation"), tags) for tags in files
     ]
     return _positioned(corners, [_orientation(tags) for tags in files], _slice_distance_mm(files[0]))
 
@@ -68,11 +76,11 @@ def stack_of_frames(tags: Dataset) -> Stack | None:
         ("Patient", "PlanePositionSequence", "PlaneOrientationSequence"),
         ("Volume", "PlanePositionVolumeSequence", "PlaneOrientationVolumeSequence"),
     ):
-        corners = [_numbers(first_item(group, position).get(f"ImagePosition{space}"), 3) for group in groups]
+        corners = [numbers(first_item(group, position).get(f"ImagePosition{space}"), 3) for group in groups]
         axes = [_orientation(first_item(g, orientation) or first_item(shared, orientation), space) for g in groups]
         if stack := _positioned(corners, axes, distance_mm):
             return _tissue_only(stack, groups)
-    if offsets := _numbers(tags.get("SliceLocationVector") or tags.get("GridFrameOffsetVector"), count):
+    if offsets := numbers(tags.get("SliceLocationVector") or tags.get("GridFrameOffsetVector"), count):
         return _positioned([_above_origin(mm, tags) for mm in offsets], [_orientation(tags)] * count, distance_mm)
     is_timed = any(tags.get(key) for key in ("FrameTime", "FrameTimeVector", "CineRate", "RecommendedDisplayFrameRate"))
     is_sweep = distance_mm and not (is_timed and is_one_mm(distance_mm))
@@ -80,10 +88,11 @@ def stack_of_frames(tags: Dataset) -> Stack | None:
         return None
     row, column = np.reshape(_orientation(tags), (2, 3))
     steps = np.arange(count)[:, None] * (distance_mm or 1.0) * np.cross(row, column)
-    return Stack(steps + (_numbers(tags.get("ImagePositionPatient"), 3) or 0), np.array([row, column]))
+    return Stack(steps + (numbers(tags.get("ImagePositionPatient"), 3) or 0), np.array([row, column]))
 
 
-def build_volume(stack: Stack, files: Sequence[Dataset], frames: Iterable[Gray]) -> Volume:
+def build_volume(stack: Stack, files: Sequence[Dataset], frames: Callable[[], Iterator[Array]]) -> Volume:
+    """`files` has the tags of one file with all frames, or of one file for each."""
     heights_mm = stack.heights_mm
     order = np.argsort(heights_mm)[: np.isfinite(heights_mm).sum()]
     gaps_mm = np.diff(heights_mm[order])
@@ -101,17 +110,20 @@ def build_volume(stack: Stack, files: Sequence[Dataset], frames: Iterable[Gray])
     distance_mm = span_mm / steps
     in_plane = _of_all_slices([c for tags in files for c in frame_calibrations(tags, distance_mm)])
     scale = in_plane.scale() or in_plane.header
-    size_mm = scale.size_mm if scale else _numbers(files[0].get("PixelSpacing"), 2)[::-1] or (1.0, 1.0)
+    size_mm = scale.size_mm if scale else (1.0, in_plane.stated_aspect)
     ijk_to_lps = np.eye(4)
     ijk_to_lps[:3, :2] = stack.axes.T * size_mm
     ijk_to_lps[:3, 2] = (stack.corners_mm[order[-1]] - stack.corners_mm[order[0]]) / steps
     ijk_to_lps[:3, 3] = stack.corners_mm[order[0]]
-    volume = replace(Volume.of_slices(voxels, LPS_TO_RAS @ ijk_to_lps, in_plane), exam=exam_tags(files[0]))
-    stated_mm = stack.stated_distance_mm
-    if stated_mm and not is_one_mm(stated_mm) and not agree((stated_mm,), (distance_mm,)):
-        doubt = f"The file contradicts itself: it states slices {stated_mm:.4g} mm and {distance_mm:.4g} mm apart."
-        return replace(volume, slice_doubt=doubt)
-    return volume
+    distances_mm = [distance_mm, stack.stated_distance_mm or distance_mm]
+    voxel = VoxelScale.of_slices(in_plane, distances_mm, (*size_mm, distance_mm))
+    if all(map(is_one_mm, distances_mm)):  # a sweep's voxels are no cubes
+        voxel = replace(voxel, slice_doubt=NO_SLICE_DISTANCE)
+    # Slices that are shifted sideways have their corners farther apart than their planes.
+    slant = float(np.linalg.norm(ijk_to_lps[:3, 2])) / distance_mm
+    voxel_mm = voxel.size_mm and (*voxel.size_mm[:2], voxel.size_mm[2] * slant)
+    voxel = replace(voxel, size_mm=voxel_mm, is_distance_fixed=True)
+    return Volume(voxels, LPS_TO_RAS @ ijk_to_lps, voxel, exam_tags(files[0]))
 
 
 def _positioned(
@@ -137,14 +149,20 @@ def _tissue_only(stack: Stack, groups: Sequence[Dataset]) -> Stack:
     return replace(stack, corners_mm=np.where(is_tissue[:, None], stack.corners_mm, np.nan))
 
 
-def _read_in_order(frames: Iterable[Gray], order: Array, shape: tuple[int, int]) -> Array:
-    places, slices = {int(frame): k for k, frame in enumerate(order)}, np.empty((len(order), *shape), np.uint8)
-    for frame, pixels in enumerate(frames):
-        if frame in places:
-            slices[places.pop(frame)] = pixels
-    if places:
-        raise InputError(f"The file is cut short: {len(places)} of its {len(order)} slices are missing.")
-    return slices
+def _read_in_order(frames: Callable[[], Iterator[Array]], order: Array, shape: tuple[int, int]) -> Array:
+    wanted = set(order.tolist())
+
+    def runs() -> Iterator[Array]:
+        count = 0
+        for frame, pixels in enumerate(frames()):
+            if frame in wanted:
+                count += 1
+                yield pixels.ravel()
+        if count < len(order):
+            raise InputError(f"The file is cut short: it has {count} of its {len(order)} slices.")
+
+    slices, ranks = runs_to_bytes(runs, (len(order), *shape), next(frames()).dtype), np.argsort(np.argsort(order))
+    return slices if (np.diff(ranks) > 0).all() else slices[ranks]
 
 
 def _evenly_spaced(slices: Array, heights_mm: Array, steps: int) -> Array:
@@ -171,25 +189,16 @@ def _slice_distance_mm(tags: Dataset) -> float | None:
         first_item(tags, f"{groups}FunctionalGroupsSequence", "PixelMeasuresSequence")
         for groups in ("Shared", "PerFrame")
     )
-    stated = (_numbers(holder.get("SpacingBetweenSlices"), 1) for holder in (*measures, tags))
-    return next((abs(mm[0]) for mm in stated if mm and mm[0]), None)
+    stated = (numbers(holder.get("SpacingBetweenSlices"), 1) for holder in (*measures, tags))
+    return next((abs(mm[0]) for mm in (*stated, philips_voxel_mm(tags)[2:]) if mm and mm[0]), None)
 
 
 def _orientation(tags: Dataset, space: str = "Patient") -> tuple[float, ...]:
-    cosines = _numbers(tags.get(f"ImageOrientation{space}"), 6)
+    cosines = numbers(tags.get(f"ImageOrientation{space}"), 6)
     is_valid = cosines and abs(np.linalg.norm(np.cross(cosines[:3], cosines[3:])) - 1) < 0.01
     return cosines if is_valid else _AXIAL
 
 
 def _above_origin(height_mm: object, tags: Dataset) -> tuple[float, ...]:
     row, column = np.reshape(_orientation(tags), (2, 3))
-    return tuple(mm * n for mm in _numbers(height_mm, 1) for n in np.cross(row, column))
-
-
-def _numbers(values: object, count: int) -> tuple[float, ...]:
-    """Empty unless there are just so many."""
-    try:
-        numbers = np.asarray(values, dtype=float).ravel()
-    except (TypeError, ValueError):
-        return ()
-    return tuple(numbers.tolist()) if len(numbers) == count and np.isfinite(numbers).all() else ()
+    return tuple(mm * n for mm in numbers(height_mm, 1) for n in np.cross(row, column))

@@ -12,10 +12,14 @@ from fetalus.images.scan import Image, Scan
 from fetalus.images.volume import Volume
 
 HEADER_ENDINGS = (".nrrd", ".nhdr", ".nii", ".nii.gz", ".mha", ".mhd")
-VIDEO_ENDINGS = (".mp4", ".m4v", ".mov", ".avi")
+VIDEO_ENDINGS = (".mp4", ".m4v", ".mov", ".avi", ".wmv", ".asf", ".mpg", ".mpeg", ".m2v", ".vob", ".mkv", ".webm")
 PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".tif", ".tiff", ".gif", ".webp")
 DICOM_ENDINGS = (".dcm", ".dicom", ".dic", ".ima")
 MAX_FILE_BYTES = 16 * 10**9
+KRETZ_ADVICE = (
+    "Install the SlicerHeart extension, load the file through Slicer's Add Data (.vol) or its DICOM module, and "
+    "measure it there or save it as NRRD."
+)
 
 
 def open_file(path: Path) -> Scan | Volume:
@@ -98,6 +102,9 @@ def _open(path: Path) -> Scan | Volume:
         raise InputError("The file is empty.")
     if size_bytes > MAX_FILE_BYTES:
         raise InputError(f"The file is too large. The limit is {MAX_FILE_BYTES // 10**9} GB.")
+    with path.open("rb") as file:
+        if file.read(9) == b"KRETZFILE":
+            raise InputError(f"This is a GE Kretz 3D volume. {KRETZ_ADVICE}")
     if is_dicom(path):
         from fetalus.images.dicom import open_dicom
 
@@ -107,9 +114,10 @@ def _open(path: Path) -> Scan | Volume:
 
         return open_with_header(path)
     if path.name.lower().endswith(VIDEO_ENDINGS):
+        from fetalus.images.native_paths import ascii_path
         from fetalus.images.video import open_video
 
-        return open_video(path)
+        return open_video(lambda: ascii_path(path, path.suffix.lower()))
     from fetalus.images.pictures import open_picture
 
     return open_picture(path)

@@ -59,5 +59,5 @@ def _opened(path: Path) -> PIL.Image.Image:
         raise InputError(f"The image is too large. The limit is {MAX_FRAME_PIXELS // 10**6} megapixels.") from error
     except PIL.UnidentifiedImageError as error:
         raise InputError(
-            "The file is damaged or not an image. Use DICOM, PNG, JPEG, BMP, TIFF, MP4, AVI, NRRD, NIfTI or MHA."
+            "The file is damaged or not an image. Use DICOM, PNG, JPEG, BMP, TIFF, a video, NRRD, NIfTI or MHA."
         ) from error

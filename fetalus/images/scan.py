@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from datetime import date
 
 import cv2
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from fetalus import InputError
 from fetalus.arrays import Array, Gray, Points
 from fetalus.images.exam_tags import ExamTags
+from fetalus.images.levels import to_bytes
 from fetalus.images.scale import GIVEN, Calibration, Scale, SizeMm
 
 MAX_FRAME_PIXELS = 64_000_000
@@ -54,10 +54,6 @@ class Scan:
     def __post_init__(self) -> None:
         check_size(self.size)
 
-    @property
-    def scan_date(self) -> date | None:
-        return self.exam.scan_date
-
     def image(self, frame: int = 0) -> Image:
         pixels = next(self.frames(frame), None) if 0 <= frame < self.frame_count else None
         if pixels is None:
@@ -99,11 +95,7 @@ def to_gray(array: Array) -> Gray:
     return gray
 
 
-def to_bytes(values: Array) -> Array:
-    """8-bit values stay. Deeper ones are stretched from black to the brightest."""
-    if values.dtype == np.uint8:
-        return np.ascontiguousarray(values)
-    level = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
-    level -= level.min()
-    level *= 255 / max(float(level.max()), 1e-30)
-    return np.ascontiguousarray(np.rint(level, out=level), dtype=np.uint8)
+def to_gray_slices(values: Array) -> Array:
+    """Of a volume, indexed [k, j, i] and perhaps by color. All slices share their gray levels."""
+    levels = to_bytes(values)
+    return levels if levels.ndim == 3 else np.stack([to_gray(plane) for plane in levels])

@@ -32,7 +32,7 @@ def slice_series(paths: Sequence[Path]) -> list[list[Path]]:
 
 def open_series(paths: Sequence[Path]) -> Volume:
     """Raises InputError, as `open_file` does."""
-    from fetalus.images.dicom import read_slice, read_tags
+    from fetalus.images.dicom import read_tags, stored_slices
     from fetalus.images.dicom_volume import build_volume, stack_of_files
 
     with plain_errors():
@@ -46,7 +46,7 @@ def open_series(paths: Sequence[Path]) -> Volume:
         stack = stack_of_files(files)
         if stack is None:
             raise InputError("These files are not parallel slices of one volume.")
-        return build_volume(stack, files, (read_slice(path, tags[path]) for path in once.values()))
+        return build_volume(stack, files, lambda: (next(stored_slices(path, tags[path])) for path in once.values()))
 
 
 def _tags_of_slice(path: Path) -> "Dataset | None":

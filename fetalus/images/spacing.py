@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def is_calibrated(spacing_mm: tuple[float, float], slice_distance_mm: float | No
     return is_round_cube or not all(map(_is_dot_size, spacing_mm))
 
 
-def agree(first_mm: tuple[float, ...], second_mm: tuple[float, ...]) -> bool:
+def agree(first_mm: Sequence[float], second_mm: Sequence[float]) -> bool:
     """Whether two statements can mean one size, of which either may be rounded."""
     return all(
         math.isclose(a, b, rel_tol=_SAME_WITHIN) or _is_rounding(a, b) or _is_rounding(b, a)

@@ -8,26 +8,28 @@ import numpy as np
 
 from fetalus import InputError
 from fetalus.arrays import Array
-from fetalus.geometry.plane import Plane
+from fetalus.geometry.plane import Plane, Vector
 from fetalus.images.exam_tags import ExamTags
-from fetalus.images.scale import FOR_ALL_FILES, GIVEN, Calibration, Scale, SizeMm
+from fetalus.images.scale import FOR_ALL_FILES, GIVEN, Calibration, SizeMm
 from fetalus.images.scan import Image
-from fetalus.images.spacing import is_one_mm
+from fetalus.images.voxel_scale import VoxelScale
 
 MAX_VOXELS = 1_000_000_000
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 SERIES_OF_VOLUMES = "The file is a series of volumes. Save the one that you want to measure on its own."
 _LARGEST_CUT_PX = 1500
 _ALONG_SLICES = 0.9999  # the cosine of 0.8 degrees
-NO_SLICE_DISTANCE = (
-    "The distance between the slices is unknown: 1 mm is what programs write by default. "
-    "Set the true one in Slicer's Volumes module (1.001 if it is 1), or measure one slice with --frame."
-)
 
 
 def check_voxel_count(size: tuple[int, ...], components: int = 1) -> None:
     if math.prod(size) * components > MAX_VOXELS:
         raise InputError(f"The volume is too large: {size}. The limit is {MAX_VOXELS:,} values.")
+
+
+def moved_plane(plane: Plane, matrix: Array) -> Plane:
+    """By a 4x4."""
+    rows = matrix[:3]
+    return Plane.from_axes(rows @ (*plane.origin_ras, 1), rows @ (*plane.right_ras, 0), rows @ (*plane.down_ras, 0))
 
 
 @dataclass(frozen=True)
@@ -52,59 +54,50 @@ class Cut:
 
 @dataclass(frozen=True)
 class Volume:
-    """8-bit voxels, indexed [k, j, i]. `scale_source` is None where the spacing is not trusted."""
+    """8-bit voxels, indexed [k, j, i]. Planes and points are in the coordinates in which Slicer shows them."""
 
     voxels: Array
     ijk_to_ras: Array
-    scale_source: str | None = "header spacing"
-    # True millimeters to a unit of `ijk_to_ras`: not 1 only where the user gives the voxel size.
-    mm_per_unit: float = 1.0
-    scale_note: str | None = None
-    doubt: str | None = None  # why there is no `scale_source`
-    slice_doubt: str | None = None  # why only the slices themselves have a scale
+    scale: VoxelScale = VoxelScale()
     exam: ExamTags = ExamTags()
-
-    @classmethod
-    def of_slices(cls, voxels: Array, ijk_to_ras: Array, in_plane: Calibration) -> "Volume":
-        """`in_plane` is what the file says of a slice's pixels."""
-        volume, scale = cls(voxels, ijk_to_ras), in_plane.scale()
-        spacing = tuple(volume.spacing.tolist())
-        # With 1 mm on all axes, a voxel is taken for a cube once the user gives its size.
-        lacks_distance = is_one_mm(spacing[2]) and not is_one_mm(spacing[0])
-        source = scale.source if scale else None
-        return replace(
-            volume,
-            scale_source=source,
-            doubt=None if source else in_plane.why_unscaled(),
-            slice_doubt=NO_SLICE_DISTANCE if lacks_distance else None,
-        )
 
     @property
     def spacing(self) -> Array:
         return np.asarray(np.linalg.norm(self.ijk_to_ras[:3, :3], axis=0))
 
-    def with_voxel_size(self, size_mm: float, source: str) -> "Volume":
-        """Rescale so that a voxel is `size_mm` along i. Its proportions stay."""
-        return replace(self, scale_source=source, mm_per_unit=size_mm / float(self.spacing[0]))
+    @property
+    def voxel_mm(self) -> Vector:
+        x_mm, y_mm, z_mm = self.scale.size_mm or self.spacing.tolist()
+        return x_mm, y_mm, z_mm
 
-    def with_user_scales(self, given_mm: SizeMm | None, fallback_mm: SizeMm | None) -> "Volume":
-        """One for this very volume beats the file's own, and one for many files only fills in."""
-        size_mm = given_mm or (None if self.scale_source else fallback_mm)
-        if size_mm is None:
-            return self
-        scaled = self.with_voxel_size(size_mm[0], GIVEN if given_mm else FOR_ALL_FILES)
-        (users,) = scaled.calibration.spacings
-        return replace(scaled, scale_note=users.against(self.calibration.spacings).note, doubt=None)
+    @property
+    def scale_source(self) -> str | None:
+        return self.scale.source
 
     @property
     def calibration(self) -> Calibration:
         """Of a slice's own pixels."""
-        x_mm, y_mm, _ = (self.spacing * self.mm_per_unit).tolist()
-        return self._calibration_for((x_mm, y_mm))
+        return self.scale.calibration(self.voxel_mm[:2])
 
-    def _calibration_for(self, size_mm: SizeMm) -> Calibration:
-        spacings = (Scale(size_mm, self.scale_source, self.scale_note),) if self.scale_source else ()
-        return Calibration(spacings=spacings, doubt=self.doubt)
+    @property
+    def to_mm(self) -> Array:
+        """The 4x4 from these coordinates to true millimeters, in which a head has its true shape."""
+        axes, matrix = self.ijk_to_ras[:3, :3], np.eye(4)
+        matrix[:3, :3] = (axes * self.voxel_mm / self.spacing) @ np.linalg.inv(axes)
+        return matrix
+
+    def in_mm(self) -> "Volume":
+        return replace(self, ijk_to_ras=self.to_mm @ self.ijk_to_ras, scale=replace(self.scale, size_mm=None))
+
+    def with_voxel_size(self, size_mm: float, source: str) -> "Volume":
+        """Rescale so that a voxel is `size_mm` along i."""
+        return replace(self, scale=self.scale.resized(self.voxel_mm, size_mm, source))
+
+    def with_user_scales(self, given_mm: SizeMm | None, fallback_mm: SizeMm | None) -> "Volume":
+        """One for this very volume beats the file's own, and one for many files only fills in."""
+        if given_mm:
+            return self.with_voxel_size(given_mm[0], GIVEN)
+        return self.with_voxel_size(fallback_mm[0], FOR_ALL_FILES) if fallback_mm and not self.scale.source else self
 
     def slice_plane(self, k: int) -> Plane:
         if not 0 <= k < len(self.voxels):
@@ -122,6 +115,10 @@ class Volume:
 
     def cut(self, plane: Plane, step: float | None = None) -> Cut:
         """All of the volume that the plane passes through, in square pixels as fine as its voxels."""
+        if self.scale.size_mm:
+            to_mm = self.to_mm
+            cut = self.in_mm().cut(moved_plane(plane, to_mm), step and step * self.voxel_mm[0] / self.spacing[0])
+            return replace(cut, pixel_to_ras=np.linalg.inv(to_mm) @ cut.pixel_to_ras)
         in_plane = (self.crossings(plane) - plane.origin_ras) @ np.transpose([plane.right_ras, plane.down_ras])
         low, extent = in_plane.min(axis=0), np.ptp(in_plane, axis=0)
         step = step or max(float(self.spacing.min()), float(extent.max()) / _LARGEST_CUT_PX)
@@ -131,10 +128,9 @@ class Volume:
         width, height = np.rint(extent / step).astype(int) + 1
         right, down, _, corner = pixel_to_ras[:3].T
         pixels = self.sample(corner + np.arange(width)[:, None] * right + np.arange(height)[:, None, None] * down)
-        size_mm = step * self.mm_per_unit
-        if self.slice_doubt and abs(np.dot(plane.normal_ras, self.slice_plane(0).normal_ras)) < _ALONG_SLICES:
-            return Cut(Image(pixels, Calibration(doubt=self.slice_doubt)), pixel_to_ras)
-        return Cut(Image(pixels, self._calibration_for((size_mm, size_mm))), pixel_to_ras)
+        if self.scale.slice_doubt and abs(np.dot(plane.normal_ras, self.slice_plane(0).normal_ras)) < _ALONG_SLICES:
+            return Cut(Image(pixels, Calibration(doubt=self.scale.slice_doubt)), pixel_to_ras)
+        return Cut(Image(pixels, self.scale.calibration((step, step))), pixel_to_ras)
 
     def crossings(self, plane: Plane) -> Array:
         """Where the plane meets the twelve edges of the volume."""

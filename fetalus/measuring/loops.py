@@ -1,19 +1,24 @@
 """A cine loop: score every frame and keep the best."""
 
+import math
 import statistics
 from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import NamedTuple
 
 from fetalus import InputError
+from fetalus.geometry import affine
 from fetalus.images.scan import Image
 from fetalus.inference import core_count
+from fetalus.measuring.agreement import agreed_range
 from fetalus.measuring.job import Job, Measured
 from fetalus.measuring.ordered import submitted_ahead
 from fetalus.measuring.stills import measure_image
 from fetalus.result import LoopSummary, Result
 
 _MOST_THREADS = 8
+_SIZE_STEP = 1.03
 
 
 def measure_frames(images: Iterable[Image], job: Job) -> Generator[Measured, None, None]:
@@ -29,52 +34,93 @@ def measure_frames(images: Iterable[Image], job: Job) -> Generator[Measured, Non
 
 
 class BestFrame:
-    """Takes the frames one by one, and holds only the best one's pixels."""
+    """Takes the frames one by one, and holds the pixels only of the best of each size."""
 
     def __init__(self, job: Job) -> None:
         self._job = job
         self._best: Measured | None = None
-        self._good_frames = 0
-        self._sizes_mm: list[float] = []
+        self._best_by_size: dict[tuple[bool, int], Measured] = {}
+        self._good: list[tuple[_Size, float]] = []
         self.scores: list[float] = []  # 0 for a frame that cannot be chosen
 
     def add(self, measured: Measured) -> None:
         result = measured.result
         self.scores.append((result.quality or 0.0) * result.is_good_view)
-        self._good_frames += result.is_good_view
-        if result.is_good_view and result.size_mm:
-            self._sizes_mm.append(result.size_mm)
-        if self._best is None or _rank(result) > _rank(self._best.result):
-            self._best = measured
+        self._best = _better(self._best, measured)
+        if result.is_good_view:
+            size = _size_of(measured)
+            self._good.append((size, self.scores[-1]))
+            step = size.is_mm, round(math.log(size.value, _SIZE_STEP))
+            self._best_by_size[step] = _better(self._best_by_size.get(step), measured)
 
     def choice(self) -> Measured:
-        if self._best is None or self._best.image is None:
+        if self._best is None:
             raise InputError("The loop has no frame that can be read.")
-        best, sizes_mm = self._best, self._sizes_mm
-        spread = (
-            ((min(sizes_mm), max(sizes_mm)), statistics.stdev(sizes_mm) if len(sizes_mm) > 1 else None)
-            if sizes_mm
-            else ()
-        )
-        summary = LoopSummary(len(self.scores), self._good_frames, *spread)
-        if not best.result.is_good_view:
-            return Measured(self._refusal(best.result, summary), best.image, labels=best.labels)
+        if not self._best.result.is_good_view:
+            return self._refusal(self._best, self._why_none_is_good(self._best.result))
+        is_mm = _size_of(self._best).is_mm
+        sizes, qualities = zip(*((size.value, q) for size, q in self._good if size.is_mm == is_mm), strict=True)
+        agreed = agreed_range(sizes, qualities)
+        if agreed is None:
+            reason = (
+                f"The good frames disagree, from {min(sizes):.0f} to {max(sizes):.0f} {'mm' if is_mm else 'pixels'}, "
+                "as when the zoom changes or a second fetus comes into view. Choose a frame whose scale you know "
+                "(--frame, or go to it in Slicer and measure)."
+            )
+            return self._refusal(self._best, reason)
+        low, high = (round(math.log(size, _SIZE_STEP)) for size in agreed)
+        agreeing = (m for (in_mm, step), m in self._best_by_size.items() if in_mm == is_mm and low <= step <= high)
+        best = max(agreeing, key=lambda measured: (_rank(measured.result), -(measured.result.frame or 0)))
         frame = best.result.frame
-        if self._job.method != "neural":
-            best = measure_image(self._best.image, self._job)
-        return replace(best, result=replace(best.result, frame=frame, loop=summary))
+        if self._job.method != "neural" and best.image:
+            best = measure_image(best.image, self._job)
+        return replace(best, result=replace(best.result, frame=frame, loop=self._summary()))
 
-    def _refusal(self, nearest: Result, summary: LoopSummary) -> Result:
+    def _summary(self) -> LoopSummary:
+        sizes_mm = [size.value for size, _ in self._good if size.is_mm]
+        range_mm = (min(sizes_mm), max(sizes_mm)) if sizes_mm else None
+        sd_mm = statistics.stdev(sizes_mm) if len(sizes_mm) > 1 else None
+        return LoopSummary(len(self.scores), len(self._good), range_mm, sd_mm)
+
+    def _why_none_is_good(self, nearest: Result) -> str:
         wanted = "the head in a standard plane" if nearest.task == "hc" else "the whole fetus well enough"
-        reason = f"None of the {summary.frames} frames shows {wanted}."
-        if nearest.quality:
-            reason += f" The nearest is frame {nearest.frame}: {nearest.reason}"
+        reason = f"None of the {len(self.scores)} frames shows {wanted}."
+        return reason + f" The nearest is frame {nearest.frame}: {nearest.reason}" * bool(nearest.quality)
+
+    def _refusal(self, shown: Measured, reason: str) -> Measured:
+        nearest = shown.result
         refusal = Result(
-            task=nearest.task, status="refused", reason=reason, loop=summary, model_version=nearest.model_version
+            task=nearest.task,
+            status="refused",
+            reason=reason,
+            loop=self._summary(),
+            method=nearest.method,
+            model_version=nearest.model_version,
+            pixel_size_mm=nearest.pixel_size_mm,
+            scale_source=nearest.scale_source,
         )
-        return replace(
-            refusal, method=nearest.method, pixel_size_mm=nearest.pixel_size_mm, scale_source=nearest.scale_source
-        )
+        return Measured(refusal, shown.image, labels=shown.labels)
+
+
+class _Size(NamedTuple):
+    value: float
+    is_mm: bool  # or else pixels
+
+
+def _size_of(measured: Measured) -> _Size:
+    result = measured.result
+    if result.size_mm:
+        return _Size(result.size_mm, True)
+    aspect = measured.image.calibration.pixel_aspect if measured.image else 1.0
+    if result.ellipse_px:
+        return _Size(result.ellipse_px.transformed(affine.scaling(1, aspect)).perimeter, False)
+    assert result.crown_px and result.rump_px
+    width, height = (a - b for a, b in zip(result.crown_px, result.rump_px, strict=True))
+    return _Size(math.hypot(width, height * aspect), False)
+
+
+def _better(so_far: Measured | None, new: Measured) -> Measured:
+    return new if so_far is None or _rank(new.result) > _rank(so_far.result) else so_far
 
 
 def _rank(result: Result) -> tuple[bool, bool, float]:

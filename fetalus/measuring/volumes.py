@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from fetalus.geometry.plane import Plane
 from fetalus.head.neural import find_head, load_head_model
 from fetalus.head.plane_search import Progress, head_planes
-from fetalus.images.volume import Volume
+from fetalus.images.volume import Volume, moved_plane
 from fetalus.measuring.job import Correction, Job, Measured
 from fetalus.measuring.stills import measure_image
 from fetalus.result import Result
@@ -33,8 +35,9 @@ def measure_volume(volume: Volume, job: Job, correction: Correction | None = Non
 def find_head_plane(volume: Volume, job: Job, progress: Progress = lambda _: None) -> Plane | None:
     """The first proposal that the network takes for a standard plane, or else the first that shows a head."""
     model = load_head_model(job.for_scoring().model, job.threads)
-    nonstandard = None
-    for plane in head_planes(volume, model.run, progress):
+    nonstandard, from_mm = None, np.linalg.inv(volume.to_mm)
+    for plane_mm in head_planes(volume.in_mm(), model.run, progress):
+        plane = moved_plane(plane_mm, from_mm)
         verdict = find_head(volume.cut(plane).image, model).plane
         if verdict == "standard":
             return plane

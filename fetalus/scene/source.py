@@ -16,8 +16,9 @@ from fetalus.geometry.plane import Plane
 from fetalus.growth.dating import Pregnancy
 from fetalus.images.files import PICTURE_ENDINGS, is_dicom, open_file
 from fetalus.images.scale import Calibration, Region, Scale, SizeMm
-from fetalus.images.scan import Image, Scan, to_bytes, to_gray
+from fetalus.images.scan import Image, Scan, to_gray, to_gray_slices
 from fetalus.images.volume import Cut, Volume
+from fetalus.images.voxel_scale import VoxelScale
 from fetalus.measuring import Scales
 from fetalus.measuring.records import pregnancy_from, pregnancy_record
 from fetalus.scene import nodes
@@ -40,7 +41,11 @@ class Origin:
     @classmethod
     def of_scan(cls, path: Path, scan: Scan) -> "Origin":
         return cls(
-            str(path), scan.size, scan.calibration, str(scan.scan_date) if scan.scan_date else None, scan.exam.study_uid
+            str(path),
+            scan.size,
+            scan.calibration,
+            str(scan.exam.scan_date) if scan.exam.scan_date else None,
+            scan.exam.study_uid,
         )
 
     @classmethod
@@ -184,11 +189,13 @@ class Source:
             values = self._values(self.node)
             self._voxels = (
                 changed_at,
-                to_bytes(values) if values.ndim == 3 else np.stack([to_gray(plane) for plane in values]),
+                to_gray_slices(values),
             )
         x_mm, y_mm, z_mm = self.node.GetSpacing()
         in_plane = Calibration.of_spacings([((x_mm, y_mm), _SPACING_SOURCE)], z_mm)
-        return self.scales.over_volume(Volume.of_slices(self._voxels[1], self.ijk_to_ras, in_plane))
+        return self.scales.over_volume(
+            Volume(self._voxels[1], self.ijk_to_ras, VoxelScale.of_slices(in_plane, [z_mm], (x_mm, y_mm, z_mm)))
+        )
 
     def size_from_ruler(self, ends_ras: Array, length_mm: float) -> SizeMm:
         spacing, aspect = np.array(self.node.GetSpacing()), self.own_aspect
