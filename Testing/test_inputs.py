@@ -98,6 +98,7 @@ def test_an_archive_is_measured_resumed_and_reviewed_and_leaves_nothing(disc, tm
     save(disc / "report.dcm", not_an_image())
     save(disc / "__MACOSX/._IM1", b"resource fork")
     save(disc / "viewer/viewer.exe", b"MZ")
+    save(disc / "IHE_PDI/preview.jpg", TINY)
     study, out = zipped(disc), tmp_path / "out"
     first, _ = records("hc", study, "--out", out, "--sr", "--pixel-size", SIZE_MM[0])
     assert first["hc_mm"] == pytest.approx(HEAD.hc_mm, rel=0.02) and first["file"].startswith(f"{study}{os.sep}PT")

@@ -12,7 +12,7 @@ from typing import IO, cast
 
 from fetalus import InputError
 from fetalus.batch.inputs import is_wanted_member, list_inputs, may_be_image
-from fetalus.images.archive import ARCHIVE_ENDING, member_names, open_archive
+from fetalus.images.archive import ARCHIVE_ENDING, MAX_UNPACKED_INPUT_BYTES, member_names, open_archive
 from fetalus.images.exam_tags import exam_tags
 from fetalus.images.files import is_dicom, plain_errors
 from fetalus.images.input import Input
@@ -95,10 +95,10 @@ def _members(path: Path) -> Iterator[_File]:
                 continue
             if name.lower().endswith(ARCHIVE_ENDING):
                 yield _File(replace(member, fault="This is an archive inside an archive. Unpack the outer one."))
-            elif is_tagged:
+            elif is_tagged and archive.getinfo(name).file_size <= MAX_UNPACKED_INPUT_BYTES:
                 with archive.open(name) as stream:
                     yield _by_tags(member, stream)
-            elif may_be_image(member.path.name):
+            elif is_tagged or may_be_image(member.path.name):
                 yield _File(member)
 
 

@@ -13,7 +13,8 @@ EARLIER_FOLDER = "earlier"
 _IMAGE_ENDINGS = (*DICOM_ENDINGS, *HEADER_ENDINGS, *PICTURE_ENDINGS, *VIDEO_ENDINGS)
 EARLIER_RUN_FORMAT = "%Y-%m-%d_%H.%M.%S.%f"
 _EARLIER_RUN = re.compile(r"\d{4}-\d\d-\d\d_\d\d\.\d\d\.\d\d\.\d{6}")
-_HIDDEN = re.compile(r"\..*|__macosx", re.IGNORECASE)
+# IHE_PDI holds the previews of a disc's images, which are resized and have no scale.
+_HIDDEN = re.compile(r"\..*|__macosx|ihe_pdi", re.IGNORECASE)
 _NOT_SCANS = re.compile(r"dicomdir|readme|license|version|lockfile", re.IGNORECASE)
 _OUTPUTS = re.compile(r".*\.(labels\.png|(hc|crl)\.(png|steps\.png|seg\.nrrd|plane\.nrrd|sr\.dcm))")
 

@@ -63,7 +63,7 @@ class Batch:
         given = [Path(path) for path in paths]
         self.inputs = find_inputs(given)
         self._options, self._executor = options or Options(), executor
-        self._is_one_file = len(self.inputs) == 1 and self.inputs[0].is_one_file and self.inputs[0].path in given
+        self._is_one_file = len(self.inputs) == 1 and self.inputs[0].is_one_file and {self.inputs[0].path} == set(given)
         if job.mask and not self._is_one_file:
             raise InputError("A mask belongs to one image. Give a single file with it.")
         require_one_patient(job.pregnancy, self.inputs)

@@ -170,7 +170,9 @@ def _with_lmp(dating: Dating, pregnancy: Pregnancy, measure: Measure) -> Dating:
     dating = replace(dating, lmp_difference_days=difference, acog_limit_days=limit)
     # A fetus that still has a dating CRL is not at 22 weeks, whatever the LMP says.
     if difference < -limit and age_days >= _SMALL_MAY_BE_GROWTH_FROM_DAYS and measure != "crl":
-        dating = _without_due_date(dating, "From 22 weeks a small fetus does not move the due date.")
+        dating = _without_due_date(
+            dating, f"From 22 weeks a small fetus does not move the due date: by LMP it is {dating.lmp_due_date}."
+        )
         return _noted(
             dating,
             f"The head is {-difference} days behind the LMP, which may be restricted growth. "
