@@ -3,13 +3,12 @@
 import json
 from argparse import Namespace
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from fetalus import InputError
-from fetalus.batch.inputs import list_inputs
+from fetalus.batch.discovery import find_inputs
 from fetalus.cli.values import printable
-from fetalus.images.files import open_file
+from fetalus.images.input import Input
 from fetalus.images.scan import Scan
 from fetalus.images.volume import Volume
 from fetalus.reports.wording import scale_text
@@ -17,14 +16,14 @@ from fetalus.reports.wording import scale_text
 
 def run(arguments: Namespace) -> int:
     any_error = False
-    for path in list_inputs(arguments.paths):
-        record = _describe(path)
+    for source in find_inputs(arguments.paths):
+        record = _describe(source)
         any_error |= record["status"] == "error"
         print(json.dumps(record) if arguments.json else _as_text(record))
     return int(any_error)
 
 
-def _describe(path: Path) -> dict[str, Any]:
+def _describe(source: Input) -> dict[str, Any]:
     unknown = (
         "reason",
         "kind",
@@ -36,13 +35,13 @@ def _describe(path: Path) -> dict[str, Any]:
         "scale_source",
         "scan_date",
     )
-    record: dict[str, Any] = {"file": str(path), "status": "read", **dict.fromkeys(unknown)}
+    record: dict[str, Any] = {"file": source.label, "status": "read", **dict.fromkeys(unknown)}
     try:
-        opened = open_file(path)
+        with source.opened() as opened:
+            record["scan_date"] = opened.exam.scan_date and str(opened.exam.scan_date)
+            return record | (_of_volume(opened) if isinstance(opened, Volume) else _of_scan(opened))
     except InputError as error:
         return record | {"status": "error", "reason": str(error)}
-    record["scan_date"] = opened.exam.scan_date and str(opened.exam.scan_date)
-    return record | (_of_volume(opened) if isinstance(opened, Volume) else _of_scan(opened))
 
 
 def _of_volume(volume: Volume) -> dict[str, Any]:

@@ -49,6 +49,11 @@ def open_series(paths: Sequence[Path]) -> Volume:
         return build_volume(stack, files, lambda: (next(stored_slices(path, tags[path])) for path in once.values()))
 
 
+def is_slice(path: Path) -> bool:
+    """Whether it has a position, and so may belong to a volume."""
+    return _tags_of_slice(path) is not None
+
+
 def _tags_of_slice(path: Path) -> "Dataset | None":
     try:
         if not (path.is_file() and is_dicom(path)):

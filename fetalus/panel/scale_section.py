@@ -24,12 +24,13 @@ class ScaleSection(Section):
             self.ui.scaleLabel.text = _("Open a scan: drop its file on the window, or use the DICOM module.")
             return
         calibration = source.calibration
+        has_panes = calibration.panes and not calibration.is_contradictory
         if result and (result.ellipse_px or result.crown_px):
             text = scale_text(result.pixel_size_mm, result.scale_source)
         elif scale := calibration.scale():
             text = scale_text(scale.size_mm, scale.source)
         else:
-            text = _("that of the DICOM pane which holds the measurement") if calibration.panes else "none"
+            text = _("that of the DICOM pane which holds the measurement") if has_panes else "none"
         self.ui.scaleLabel.text = _("Scale: {scale}").format(
             scale=_("none. Set one under Scale.") if text == "none" else text
         )

@@ -1,19 +1,25 @@
-"""Opens a file with the engine's own readers, which also know MP4 and AVI."""
+"""Opens a file with the engine's own readers, which also know video."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import slicer
 
+from fetalus import InputError
 from fetalus.arrays import Array
-from fetalus.images.files import naming, open_file
+from fetalus.batch.discovery import find_inputs
+from fetalus.images.series import is_slice, slice_series
+from fetalus.images.files import naming
+from fetalus.images.input import Input
 from fetalus.images.scan import Image
 from fetalus.images.volume import Volume
 from fetalus.reports.slicer_files import placement
 from fetalus.scene import nodes
 from fetalus.scene.nodes import Node, Scene
-from fetalus.scene.source import Origin, Source
+from fetalus.scene.origin import Origin
+from fetalus.scene.source import Source
 
 
 @dataclass(frozen=True)
@@ -24,20 +30,32 @@ class Decoded:
     origin: Origin
 
 
-def decode(path: Path, progress: Callable[[float], None] = lambda _: None) -> Decoded:
+def decode(source: Input | Path, progress: Callable[[float], None] = lambda _: None) -> Decoded:
     """Touches no MRML, so it may run in another thread."""
-    with naming(path):
-        opened = open_file(path)
+    source = source if isinstance(source, Input) else _input_at(source)
+    with naming(source.label), source.on_disk() as local, local.opened() as opened:
         if isinstance(opened, Volume):
-            return Decoded(path.stem, [opened.voxels], opened.ijk_to_ras, Origin(str(path)))
-        frames = []
-        for pixels in opened.frames(0):
-            frames.append(pixels[None])
-            progress(len(frames) / opened.frame_count)
-        ijk_to_ras = placement(
-            path, opened.image() if not frames else Image(frames[0][0], opened.calibration)
-        ).pixel_to_ras
-    return Decoded(path.stem, frames, ijk_to_ras, Origin.of_scan(path, opened))
+            frames, ijk_to_ras = [opened.voxels], opened.ijk_to_ras
+        else:
+            frames = []
+            for pixels in opened.frames(0):
+                frames.append(pixels[None])
+                progress(len(frames) / opened.frame_count)
+            first = Image(frames[0][0], opened.calibration) if frames else opened.image()
+            ijk_to_ras = placement(Path(local.files[0]), first).pixel_to_ras
+    origin = Origin.of_opened(source.path, opened).loaded_with(np.linalg.norm(ijk_to_ras[:3, :3], axis=0).tolist())
+    return Decoded(Path(source.label).stem, frames, ijk_to_ras, origin)
+
+
+def _input_at(path: Path) -> Input:
+    """One slice stands for its volume, and an archive or a disc's index for its only scan."""
+    first, *others = find_inputs([path])
+    if others:
+        raise InputError(f"{path}: holds {1 + len(others)} scans. Import it in the DICOM module, or run it as a batch.")
+    if first.is_one_file and is_slice(first.path):
+        volumes = slice_series(sorted(first.path.parent.iterdir()))
+        return next((replace(first, files=tuple(map(str, paths))) for paths in volumes if first.path in paths), first)
+    return first
 
 
 def add_to_scene(scene: Scene, decoded: Decoded) -> Node:

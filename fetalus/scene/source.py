@@ -1,11 +1,9 @@
 """A volume node as the engine sees it: a still, a loop or a 3D volume, with the scale that can be trusted."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import vtk
@@ -14,55 +12,19 @@ from fetalus import InputError
 from fetalus.arrays import Array
 from fetalus.geometry.plane import Plane
 from fetalus.growth.dating import Pregnancy
-from fetalus.images.files import PICTURE_ENDINGS, is_dicom, open_file
-from fetalus.images.scale import Calibration, Region, Scale, SizeMm
-from fetalus.images.scan import Image, Scan, to_gray, to_gray_slices
-from fetalus.images.volume import Cut, Volume
-from fetalus.images.voxel_scale import VoxelScale
+from fetalus.images.files import HEADER_ENDINGS
+from fetalus.images.scale import Calibration, SizeMm
+from fetalus.images.scan import Image, to_gray, to_gray_slices
+from fetalus.images.volume import Cut, Volume, moved_plane
 from fetalus.measuring import Scales
 from fetalus.measuring.records import pregnancy_from, pregnancy_record
 from fetalus.scene import nodes
+from fetalus.scene.node_scale import NodeScale
 from fetalus.scene.nodes import Node, Scene
+from fetalus.scene.origin import OPEN_IT_HERE, Origin, read_origin
 
 DicomFile = Callable[[str], str | None]  # the file of a SOP instance UID
-_SPACING_SOURCE = "header spacing"
-
-
-@dataclass(frozen=True)
-class Origin:
-    """What the file behind a node says. It is kept in the scene, which may be opened where the file is not."""
-
-    path: str | None = None
-    size: tuple[int, int] | None = None
-    calibration: Calibration | None = None  # None: the node's own spacing stands
-    scan_date: str | None = None
-    study_uid: str | None = None
-
-    @classmethod
-    def of_scan(cls, path: Path, scan: Scan) -> "Origin":
-        return cls(
-            str(path),
-            scan.size,
-            scan.calibration,
-            str(scan.exam.scan_date) if scan.exam.scan_date else None,
-            scan.exam.study_uid,
-        )
-
-    @classmethod
-    def from_record(cls, record: dict[str, Any]) -> "Origin":
-        calibration = stored = record["calibration"]
-        if stored:
-            regions = (
-                Region(
-                    tuple(r["box_px"]), r["kind"], r["pixel_size_mm"] and tuple(r["pixel_size_mm"]), r["fits_picture"]
-                )
-                for r in stored["regions"]
-            )
-            spacings = tuple(
-                Scale(tuple(s["size_mm"]), s["source"]) for s in stored.get("spacings", [stored.get("header")]) if s
-            )
-            calibration = Calibration(regions=tuple(regions), spacings=spacings, stated_aspect=stored["stated_aspect"])
-        return cls(**{**record, "size": record["size"] and tuple(record["size"]), "calibration": calibration})
+_UIDS = "DICOM.instanceUIDs"
 
 
 class Source:
@@ -80,20 +42,16 @@ class Source:
         )
         self.state.SetNodeReferenceID("volume", node.GetID())
         self._voxels: tuple[int, Array] | None = None
+        self._origins: dict[str, Origin] = {}
+        self._slice = 0  # of a stack: the last that was asked for
 
     @property
     def origin(self) -> Origin:
-        # The frames of a sequence may come from different DICOM files.
-        key = "origin." + self._uid
-        if record := nodes.read_state(self.state, key):
-            return Origin.from_record(record)
-        origin = self._read_origin()
-        if origin.path:
-            self.set_origin(origin, key)
-        return origin
+        return self._origin_of(self.node)
 
-    def set_origin(self, origin: Origin, key: str = "origin.") -> None:
-        nodes.write_state(self.state, key, asdict(origin))
+    def set_origin(self, origin: Origin, uid: str = "") -> None:
+        nodes.write_state(self.state, f"origin.{uid}", origin.to_record())
+        self._origins.pop(uid, None)
 
     @property
     def scan_date(self) -> date | None:
@@ -101,14 +59,11 @@ class Source:
 
     @property
     def scales(self) -> Scales:
-        given, fallback = (
-            size and tuple(size) for size in nodes.read_state(self.state, self._scales_key) or (None, None)
-        )
-        return Scales(given, fallback)
+        return self._scales_of(self.node, self._slice)
 
     @scales.setter
     def scales(self, scales: Scales) -> None:
-        nodes.write_state(self.state, self._scales_key, [scales.given_mm, scales.fallback_mm])
+        nodes.write_state(self.state, self._scales_key(self.node, self._slice), [scales.given_mm, scales.fallback_mm])
 
     @property
     def batch_pregnancy(self) -> Pregnancy | None:
@@ -121,23 +76,20 @@ class Source:
 
     @property
     def calibration(self) -> Calibration:
-        origin, (x_mm, y_mm, _) = self.origin, self.node.GetSpacing()
+        """Of the frame on display."""
         if self.is_volume:
             return self.volume().calibration
-        if origin.calibration is None:
-            return self.scales.over(Calibration.of_spacings([((x_mm, y_mm), _SPACING_SOURCE)]))
-        # A cropped or resampled copy keeps the file's identity, but not its geometry.
-        return self.scales.over(origin.calibration if origin.size == self._dimensions[:2] else Calibration())
+        frame = self._slice if self._dimensions[2] > 1 else self.frame_on_display(None)
+        return _with_scales(self._node_scale(self.node).calibration(frame, self.frame_count), self.scales)
 
     @property
     def own_aspect(self) -> float:
-        """A pixel's height over its width, by the file."""
-        return replace(self.calibration, given=None).pixel_aspect
+        """A pixel's height over its width, without a typed scale."""
+        return self._node_scale(self.node).calibration().pixel_aspect
 
     @property
     def is_volume(self) -> bool:
-        """Slicer also loads a loop as a stack of slices. Only its file tells the two apart."""
-        return self._dimensions[2] > 1 and self.origin.calibration is None
+        return self._dimensions[2] > 1 and self._node_scale(self.node).is_volume
 
     @property
     def is_stack(self) -> bool:
@@ -164,43 +116,42 @@ class Source:
 
     def frame(self, number: int) -> Cut:
         """Of a sequence, only the frame on display can be had."""
-        pixel_to_ras, k = self.ijk_to_ras, number if self._dimensions[2] > 1 else 0
-        pixel_to_ras[:, 3] = pixel_to_ras @ (0, 0, k, 1)
-        return Cut(Image(to_gray(self._values(self.node)[k]).copy(), self.calibration), pixel_to_ras)
+        pixel_to_ras, self._slice = self.ijk_to_ras, number if self._dimensions[2] > 1 else 0
+        pixel_to_ras[:, 3] = pixel_to_ras @ (0, 0, self._slice, 1)
+        return Cut(Image(to_gray(self._values(self.node)[self._slice]).copy(), self.calibration), pixel_to_ras)
 
     def frames(self) -> Iterator[Image]:
-        """All frames. The iterator touches no MRML, so another thread may read it."""
+        """All frames, each with its own scale. The iterator touches no MRML, so another thread may read it."""
+        count = self.frame_count
         if (browser := self.browser) and self._dimensions[2] == 1:
+            if self.origin.voxel_scale:
+                raise InputError(f"This is a 3D volume, which Slicer loaded as a loop. {OPEN_IT_HERE}")
             sequence, master = browser.GetSequenceNode(self.node), browser.GetMasterSequenceNode()
-            items = (
-                sequence.GetDataNodeAtValue(master.GetNthIndexValue(n), False)
-                for n in range(browser.GetNumberOfItems())
-            )
-            stored = [self._values(item)[0] for item in items]
+            places = [(sequence.GetDataNodeAtValue(master.GetNthIndexValue(n), False), 0) for n in range(count)]
         else:
-            stored = list(self._values(self.node))
-        calibration = self.calibration
-        return (Image(to_gray(values), calibration) for values in stored)
+            places = [(self.node, k) for k in range(self._dimensions[2])]
+        stored = [
+            (
+                self._values(node)[k],
+                _with_scales(self._node_scale(node).calibration(n, count), self._scales_of(node, k)),
+            )
+            for n, (node, k) in enumerate(places)
+        ]
+        return (Image(to_gray(values), calibration) for values, calibration in stored)
 
     def volume(self) -> Volume:
         """In the node's own coordinates."""
         changed_at = self.node.GetImageData().GetMTime()
         if self._voxels is None or self._voxels[0] != changed_at:
-            values = self._values(self.node)
-            self._voxels = (
-                changed_at,
-                to_gray_slices(values),
-            )
-        x_mm, y_mm, z_mm = self.node.GetSpacing()
-        in_plane = Calibration.of_spacings([((x_mm, y_mm), _SPACING_SOURCE)], z_mm)
-        return self.scales.over_volume(
-            Volume(self._voxels[1], self.ijk_to_ras, VoxelScale.of_slices(in_plane, [z_mm], (x_mm, y_mm, z_mm)))
-        )
+            self._voxels = changed_at, to_gray_slices(self._values(self.node))
+        scale = self._node_scale(self.node).voxel_scale()
+        return self.scales.over_volume(Volume(self._voxels[1], self.ijk_to_ras, scale))
 
     def size_from_ruler(self, ends_ras: Array, length_mm: float) -> SizeMm:
-        spacing, aspect = np.array(self.node.GetSpacing()), self.own_aspect
+        aspect = self.own_aspect
+        voxel_mm = np.array(self.volume().voxel_mm if self.is_volume else (1, aspect, 0))
         steps = np.linalg.solve(self.ijk_to_ras[:3, :3], ends_ras[1] - ends_ras[0])
-        length_px = float(np.linalg.norm(steps * (spacing / spacing[0] if self.is_volume else (1, aspect, 0))))
+        length_px = float(np.linalg.norm(steps * voxel_mm / voxel_mm[0]))
         if length_px < 10:
             raise InputError("The ruler line is too short to be exact. Draw it along several centimeters.")
         return length_mm / length_px, length_mm / length_px * aspect
@@ -210,10 +161,7 @@ class Source:
         to_world = nodes.to_world(self.node)
         if to_world is None:
             raise InputError("A warping transform bends every plane. Harden it in the Data module first.")
-        to_own = np.linalg.inv(to_world)[:3]
-        return Plane.from_axes(
-            to_own @ (*world.origin_ras, 1), to_own @ (*world.right_ras, 0), to_own @ (*world.down_ras, 0)
-        )
+        return moved_plane(world, np.linalg.inv(to_world))
 
     def in_world(self, cut: Cut) -> Cut:
         to_world = nodes.to_world(self.node)
@@ -221,43 +169,102 @@ class Source:
 
     @property
     def ijk_to_ras(self) -> Array:
-        matrix = vtk.vtkMatrix4x4()
-        self.node.GetIJKToRASMatrix(matrix)
-        return nodes.to_array(matrix)
+        return _ijk_to_ras(self.node)
 
     @property
     def has_pixels(self) -> bool:
         return min(self._dimensions) > 0
 
     @property
-    def _scales_key(self) -> str:
-        """A node may be refilled, by a stream or a sequence. A typed scale does not pass to another file or size."""
-        return f"scales.{self._dimensions[0]}x{self._dimensions[1]}.{self._uid}"
-
-    @property
-    def _uid(self) -> str:
-        return (self.node.GetAttribute("DICOM.instanceUIDs") or "")[:64]
-
-    @property
     def _dimensions(self) -> tuple[int, int, int]:
-        image = self.node.GetImageData()
-        return image.GetDimensions() if image and image.GetPointData().GetScalars() else (0, 0, 0)
+        return _dimensions(self.node)
 
     @staticmethod
     def _values(node: Node) -> Array:
         return nodes.voxels_of(node.GetImageData())
 
-    def _read_origin(self) -> Origin:
-        uids = (self.node.GetAttribute("DICOM.instanceUIDs") or "").split()
-        stored = self.browser.GetSequenceNode(self.node) if self.browser else self.node
-        storage = stored.GetStorageNode()
-        name = self._dicom_file(uids[0]) if uids else storage and storage.GetFileName()
-        if len(uids) > 1:  # a series of slices
+    # Below, `node` is this source's own, or an item of its sequence. Each item may come from another DICOM file.
+
+    def _uids(self, node: Node) -> str:
+        return str(node.GetAttribute(_UIDS) or self.node.GetAttribute(_UIDS) or "")
+
+    def _identity(self, node: Node) -> str:
+        """A node may be refilled, by a stream or a sequence. What is kept does not pass to another file or size."""
+        width, height, _ = _dimensions(node)
+        return f"{width}x{height}.{self._uids(node)[:64]}"
+
+    def _scales_key(self, node: Node, k: int) -> str:
+        is_still = self._origin_of(node).is_many_stills and not self.is_volume
+        return f"scales.{self._identity(node)}" + f".{k}" * is_still
+
+    def _scales_of(self, node: Node, k: int) -> Scales:
+        stored = nodes.read_state(self.state, self._scales_key(node, k)) or (None, None)
+        given, fallback = (size and tuple(size) for size in stored)
+        return Scales(given, fallback)
+
+    def _origin_of(self, node: Node) -> Origin:
+        uid = self._uids(node)[:64]
+        if uid not in self._origins:
+            origin = self._stored_or_read_origin(node, uid)
+            if origin.path is None:  # the node may yet be filled or saved
+                return origin
+            self._origins[uid] = origin
+        return self._origins[uid]
+
+    def _stored_or_read_origin(self, node: Node, uid: str) -> Origin:
+        record = nodes.read_state(self.state, f"origin.{uid}")
+        if record and ("calibrations" in record or len(self._files(node)) < 2):  # a series used to count as one file
+            return Origin.from_record(record)
+        if min(_dimensions(node)) < 1:
             return Origin()
-        path, size = Path(name or ""), self._dimensions[:2]
-        with suppress(OSError, InputError):
-            if name and is_dicom(path) and isinstance(scan := open_file(path), Scan):
-                return Origin.of_scan(path, scan)
-        # Slicer gives pictures their dpi as spacing, and DICOM whatever its reader guessed.
-        has_no_scale = uids or path.name.lower().endswith((*PICTURE_ENDINGS, ".dcm"))
-        return Origin(None if uids else name or None, size, Calibration() if has_no_scale else None)
+        origin = read_origin(self._files(node), bool(uid), self._values(node))
+        if origin.path:
+            self.set_origin(origin, uid)
+        return origin
+
+    def _files(self, node: Node) -> list[Path | None]:
+        if uids := self._uids(node).split():
+            return [Path(name) if (name := self._dicom_file(uid)) else None for uid in uids]
+        storage = (self.browser.GetSequenceNode(self.node) if self.browser else self.node).GetStorageNode()
+        if not (storage and storage.GetFileName()):
+            return []
+        # The others are a series, or the data of a header.
+        first, *listed = (
+            Path(storage.GetFullNameFromNthFileName(n)) for n in range(-1, storage.GetNumberOfFileNames())
+        )
+        return [first] if first.name.lower().endswith(HEADER_ENDINGS) else [*dict.fromkeys((first, *listed))]
+
+    def _node_scale(self, node: Node) -> NodeScale:
+        origin, spacing, to_world = self._origin_of(node), node.GetSpacing(), nodes.to_world(self.node)
+        is_whole = origin.size == _dimensions(node)[:2]
+        if not is_whole and (origin.path or "").lower().endswith(HEADER_ENDINGS):
+            origin = Origin()  # a header's spacing is the node's own, which resampling keeps true
+        sizes, distances = (origin.loaded_sizes, origin.loaded_distances) if is_whole else (None, None)
+        if origin.calibrations and None in (sizes, distances):
+            # What no file accounts for counts as set only if it changes from now on.
+            key = f"first spacing.{self._identity(node)}"
+            if not (first := nodes.read_state(self.state, key)):
+                nodes.write_state(self.state, key, first := spacing)
+            sizes, distances = (
+                ((first[0], first[1]),) if sizes is None else sizes,
+                (first[2],) if distances is None else distances,
+            )
+        world_axes = None if to_world is None else (to_world @ _ijk_to_ras(node))[:3, :3]
+        origin = replace(origin, loaded_sizes=sizes, loaded_distances=distances)
+        return NodeScale(origin, _dimensions(node), spacing, world_axes)
+
+
+def _with_scales(own: Calibration, typed: Scales) -> Calibration:
+    scaled = typed.over(own)
+    return replace(scaled, given=scaled.given or own.given)
+
+
+def _dimensions(node: Node) -> tuple[int, int, int]:
+    image = node.GetImageData()
+    return image.GetDimensions() if image and image.GetPointData().GetScalars() else (0, 0, 0)
+
+
+def _ijk_to_ras(node: Node) -> Array:
+    matrix = vtk.vtkMatrix4x4()
+    node.GetIJKToRASMatrix(matrix)
+    return nodes.to_array(matrix)
