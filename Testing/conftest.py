@@ -33,3 +33,34 @@ def records(cli):
         return [json.loads(line) for line in out.splitlines()]
 
     return run
+
+
+@pytest.fixture
+def new_scene():
+    """Makes real MRML scenes, from slicer-core."""
+    import slicer
+
+    kept = []
+
+    def make():
+        scene, application = slicer.vtkMRMLScene(), slicer.vtkSlicerApplicationLogic()
+        manager = slicer.vtkDataIOManager()
+        manager.SetCacheManager(slicer.vtkCacheManager())
+        scene.SetDataIOManager(manager)
+        scene.SetCacheManager(manager.GetCacheManager())
+        application.SetMRMLScene(scene)
+        for name in ("Volumes", "Markups", "Segmentations", "Sequences", "Tables"):
+            logic = getattr(slicer, f"vtkSlicer{name}{'Module' * (name == 'Segmentations')}Logic")()
+            logic.SetMRMLApplicationLogic(application)
+            logic.SetMRMLScene(scene)
+            application.SetModuleLogic(name, logic)
+            kept.append(logic)
+        kept.extend([scene, application])
+        return scene
+
+    return make
+
+
+@pytest.fixture
+def scene(new_scene):
+    return new_scene()

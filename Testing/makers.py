@@ -9,11 +9,13 @@ import numpy as np
 import pytest
 from pydicom import Dataset
 from pydicom.dataset import FileMetaDataset
+from pydicom.encaps import encapsulate
 from pydicom.uid import ExplicitVRLittleEndian, UltrasoundImageStorage, UltrasoundMultiFrameImageStorage, generate_uid
 
 from fetalus.images.scan import Image
 from fetalus.phantoms.fetus import Pose, fetus_phantom
 from fetalus.phantoms.head import abdomen_phantom, head_phantom
+from fetalus.phantoms.head_volume import head_volume_phantom
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("FETALUS_DATA", ROOT.parent / "shared/data"))
@@ -78,3 +80,45 @@ def save_video(path, frames):
         video.write(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR))
     video.release()
     return path
+
+
+def item(**tags):
+    dataset = Dataset()
+    for keyword, value in tags.items():
+        setattr(dataset, keyword, value)
+    return dataset
+
+
+def encapsulated(dataset, syntax, *fragments, **tags):
+    dataset.update(item(**tags, PixelData=encapsulate(list(fragments), has_bot=False)))
+    dataset["PixelData"].is_undefined_length, dataset["PixelData"].VR = True, "OB"
+    dataset.file_meta.TransferSyntaxUID = syntax
+    return dataset
+
+
+def nrrd(values, **fields):
+    """A raw NRRD file. An underscore in a field's name is a space."""
+    kind = {"u1": "uint8", "i2": "int16", "f4": "float", "f8": "double"}[values.dtype.str[1:]]
+    stored = {"type": kind, "dimension": values.ndim, "sizes": " ".join(map(str, values.shape[::-1]))}
+    stored |= {"encoding": "raw", "endian": "big" if values.dtype.str[0] == ">" else "little"}
+    lines = "".join(f"{name.replace('_', ' ')}: {value}\n" for name, value in (stored | fields).items())
+    return f"NRRD0005\n{lines}\n".encode() + values.tobytes()
+
+
+def slice_files(folder, voxels, size_mm, heights_mm, **tags):
+    """One series, with a position for each slice."""
+    shared = {"StudyInstanceUID": generate_uid(), "SeriesInstanceUID": generate_uid(), **tags}
+    shared["ImageOrientationPatient"] = [1, 0, 0, 0, 1, 0]
+    places = ([0, 0, round(float(mm), 5)] for mm in heights_mm)
+    return [
+        save(folder / f"IM{k:03}.dcm", dicom(pixels, size_mm, ImagePositionPatient=place, **shared))
+        for k, (pixels, place) in enumerate(zip(voxels, places, strict=True))
+    ]
+
+
+@functools.cache
+def head_volume():
+    """A head of 200 mm in an oblique pose: its voxels, which are twice as deep as wide, their size, and its plane."""
+    phantom = head_volume_phantom(1, 200, voxels=150)
+    size_mm = round(float(phantom.volume.spacing[0]), 6)
+    return np.ascontiguousarray(phantom.volume.voxels[::2]), (size_mm, size_mm, 2 * size_mm), phantom.plane

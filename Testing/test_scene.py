@@ -5,7 +5,6 @@ from datetime import date
 
 import numpy as np
 import pytest
-import slicer
 import vtk
 from makers import ROOT, abdomen, dicom, fetus, head, region, save
 from scipy.spatial.transform import Rotation
@@ -26,34 +25,6 @@ from fetalus.scene.workspace import Workspace
 from fetalus.structures import PALATE
 
 HEAD = head(4)
-
-
-@pytest.fixture
-def new_scene():
-    kept = []
-
-    def make():
-        scene, application = slicer.vtkMRMLScene(), slicer.vtkSlicerApplicationLogic()
-        manager = slicer.vtkDataIOManager()
-        manager.SetCacheManager(slicer.vtkCacheManager())
-        scene.SetDataIOManager(manager)
-        scene.SetCacheManager(manager.GetCacheManager())
-        application.SetMRMLScene(scene)
-        for name in ("Volumes", "Markups", "Segmentations", "Sequences", "Tables"):
-            logic = getattr(slicer, f"vtkSlicer{name}{'Module' * (name == 'Segmentations')}Logic")()
-            logic.SetMRMLApplicationLogic(application)
-            logic.SetMRMLScene(scene)
-            application.SetModuleLogic(name, logic)
-            kept.append(logic)
-        kept.extend([scene, application])
-        return scene
-
-    return make
-
-
-@pytest.fixture
-def scene(new_scene):
-    return new_scene()
 
 
 def add(scene, pixels, spacing=1.0, file=None, uid=None):

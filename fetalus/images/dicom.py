@@ -18,15 +18,13 @@ from pydicom.uid import (
     ExplicitVRLittleEndian,
     ImplicitVRLittleEndian,
     JPEG2000Lossless,
-    JPEGBaseline8Bit,
-    JPEGExtended12Bit,
     RLELossless,
     UncompressedTransferSyntaxes,
 )
 
 from fetalus import InputError
 from fetalus.arrays import Array, Gray
-from fetalus.images import lossless_jpeg
+from fetalus.images import pillow_jpeg
 from fetalus.images.dicom_scale import frame_calibrations, frame_count_of
 from fetalus.images.dicom_video import holds_video, open_wrapped_video
 from fetalus.images.dicom_volume import build_volume, stack_of_frames
@@ -39,8 +37,8 @@ _AFTER_PIXELS = 0x7FE1
 
 # Scanners bend the standard in harmless ways, and pydicom would print a warning for each.
 warnings.filterwarnings("ignore", module=r"pydicom\.")
-for _syntax in lossless_jpeg.DECODER_DEPENDENCIES:
-    get_decoder(_syntax).add_plugin("fetalus", (lossless_jpeg.__name__, "decode_frame"))
+for _syntax in pillow_jpeg.DECODER_DEPENDENCIES:
+    get_decoder(_syntax).add_plugin("fetalus", (pillow_jpeg.__name__, "decode_frame"))
 
 
 def read_tags(path: Path) -> Dataset:
@@ -113,7 +111,9 @@ def _decoded(path: Path, tags: Dataset, indices: range | None = None) -> Iterato
 def _plugin_for(tags: Dataset) -> str:
     """pydicom would try GDCM first. An empty name leaves the choice to it."""
     syntax, is_8_bit = tags.file_meta.get("TransferSyntaxUID"), tags.get("BitsAllocated") == 8
-    if is_8_bit and syntax in (JPEGBaseline8Bit, JPEGExtended12Bit, JPEG2000, JPEG2000Lossless):
+    if is_8_bit and syntax in pillow_jpeg.LOSSY_SYNTAXES:
+        return "fetalus"
+    if is_8_bit and syntax in (JPEG2000, JPEG2000Lossless):
         return "pillow"
     return "pydicom" if syntax == RLELossless else ""
 

@@ -108,7 +108,12 @@ def build_volume(stack: Stack, files: Sequence[Dataset], frames: Callable[[], It
     voxels = _evenly_spaced(_read_in_order(frames, order, shape[1:]), heights_mm[order], steps)
 
     distance_mm = span_mm / steps
-    in_plane = _of_all_slices([c for tags in files for c in frame_calibrations(tags, distance_mm)])
+    calibrations = [c for tags in files for c in frame_calibrations(tags, distance_mm)]
+    if box := calibrations[0].pane_around(None):
+        # The screen around a sweep is no anatomy, and may show the patient's name.
+        x0, y0, x1, y1 = box
+        voxels[:, :y0] = voxels[:, y1 + 1 :] = voxels[:, :, :x0] = voxels[:, :, x1 + 1 :] = 0
+    in_plane = _of_all_slices(calibrations)
     scale = in_plane.scale() or in_plane.header
     size_mm = scale.size_mm if scale else (1.0, in_plane.stated_aspect)
     ijk_to_lps = np.eye(4)

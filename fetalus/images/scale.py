@@ -141,7 +141,8 @@ class Calibration:
 
     @property
     def _overruns(self) -> bool:
-        return any(region.pixel_size_mm and not region.fits_picture for region in self.regions)
+        pictures = (r for r in self.regions if r.pixel_size_mm or r.kind in ("M-mode", "spectral"))
+        return bool(_scales_of(self.regions)) and not all(region.fits_picture for region in pictures)
 
     @property
     def _contradiction(self) -> str | None:

@@ -10,10 +10,10 @@ import slicer
 from fetalus import InputError
 from fetalus.arrays import Array
 from fetalus.batch.discovery import find_inputs
-from fetalus.images.series import is_slice, slice_series
 from fetalus.images.files import naming
 from fetalus.images.input import Input
 from fetalus.images.scan import Image
+from fetalus.images.series import is_slice, slice_series
 from fetalus.images.volume import Volume
 from fetalus.reports.slicer_files import placement
 from fetalus.scene import nodes

@@ -1,7 +1,6 @@
 """What the files behind a node say. It is kept in the scene, which may be opened where they are not."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -149,6 +148,7 @@ def _has_slices_of(volume: Volume, values: Array) -> bool:
     if values.shape[:3] != volume.voxels.shape:
         return False
     loaded, own = _sample(to_gray_slices(values)), _sample(volume.voxels)
+    loaded *= own.any(axis=0)  # our reader blanks the screen around a sweep
     return any(np.abs(loaded - own[::step]).mean(axis=(1, 2)).max() < _ALIKE_WITHIN_LEVELS for step in (1, -1))
 
 
