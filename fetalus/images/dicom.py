@@ -4,14 +4,14 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pydicom
 from pydicom import Dataset
 from pydicom.filereader import data_element_generator
 from pydicom.pixels import apply_color_lut, get_decoder, iter_pixels
-from pydicom.tag import Tag
+from pydicom.tag import BaseTag, Tag
 from pydicom.uid import (
     JPEG2000,
     DeflatedExplicitVRLittleEndian,
@@ -90,7 +90,7 @@ def decodes_safely(path: Path) -> bool:
 
 def _private_pixels(file: BinaryIO, tags: Dataset) -> list[str]:
     """The makers of the private blocks that follow the pixel data, at which `file` stands."""
-    rest = {tag: tags.get_item(tag) for tag in tags.keys() if tag.group == _AFTER_PIXELS}  # noqa: SIM118
+    rest: dict[BaseTag, Any] = {tag: tags.get_item(tag) for tag in tags.keys() if tag.group == _AFTER_PIXELS}  # noqa: SIM118
     is_implicit, is_little_endian = tags.original_encoding
     with suppress(Exception):  # what is wrong with the pixel data is named when it is decoded
         for element in data_element_generator(file, bool(is_implicit), bool(is_little_endian), defer_size=128):

@@ -54,7 +54,8 @@ def raw_voxels(text: HeaderText, itk_type: str) -> RawVoxels | None:
     fields = {name: value.lower() for name, value in text.fields.items()}
     encoding = fields.get("encoding", "gzip" if fields.get("compresseddata") == "true" else "raw")
     skips = any(fields.get(name, "0") != "0" for name in ("byteskip", "lineskip", "headersize"))
-    if text.data_path is None or skips or encoding not in ("raw", "gzip", "gz") or fields.get("binarydata") == "false":
+    is_plain = encoding in ("raw", "gzip", "gz") and fields.get("binarydata") != "false" and not skips
+    if not (is_plain and text.data_path and text.data_path.is_file()):
         return None
     orders = [fields.get(name) for name in ("endian", "binarydatabyteordermsb", "elementbyteordermsb")]
     order = ">" if "big" in orders or "true" in orders else "<"

@@ -41,7 +41,7 @@ class Origin:
     @property
     def scan_date(self) -> str | None:
         """None also where it cannot be trusted."""
-        return None if self.exam.date_doubt else self.exam.scan_date and str(self.exam.scan_date)
+        return str(self.exam.scan_date) if self.exam.scan_date and not self.exam.date_doubt else None
 
     @property
     def study_uid(self) -> str | None:
