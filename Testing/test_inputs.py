@@ -281,3 +281,11 @@ def test_a_row_that_fits_two_files_is_refused(tmp_path, cli, records):
         patient_names(tmp_path / "in")
     save(table, b"filename,pixel size(mm)\na/001.png,0.15\n")
     assert [r["status"] for r in records("hc", tmp_path / "in", "--pixel-sizes", table)] == ["measured", "unscaled"]
+
+
+def test_info_describes_the_same_inputs(disc, tmp_path, records):
+    save_slices(tmp_path / "series")
+    found = records("info", disc / "DICOMDIR", zipped(tmp_path / "series"))
+    assert [(record["kind"], record["scan_date"]) for record in found] == [
+        (kind, "2026-03-01") for kind in ("still", "still", "volume")
+    ]

@@ -14,17 +14,19 @@ from slicer.i18n import tr as _
 import fetalus
 from fetalus import InputError
 from fetalus.batch import review
+from fetalus.batch.discovery import find_inputs
 from fetalus.batch.folder import REPORT_NAME
-from fetalus.batch.inputs import list_inputs
 from fetalus.batch.journal import Entry
 from fetalus.images.masks import read_structures
 from fetalus.measuring import Job, Scales
+from fetalus.measuring.files import pregnancy_with
 from fetalus.measuring.records import correction_from, job_from
 from fetalus.panel.busy import Progress
 from fetalus.panel.parameters import chosen
 from fetalus.panel.section import Section
 from fetalus.reports.case_files import Extras
-from fetalus.scene.loading import remove_from_scene
+from fetalus.scene.loading import add_to_scene, decode, remove_from_scene
+from fetalus.scene.source import Source
 
 _RUN_FROM_FOLDER = (
     "import sys; sys.path.insert(0, sys.argv.pop(1)); from fetalus.cli.main import main; sys.exit(main())"
@@ -102,13 +104,13 @@ class BatchSection(Section):
         messages: list[str] = []
 
         def follow(progress: Progress) -> None:
-            count = sum(1 for _path in list_inputs([folder]))
+            count = len(find_inputs([folder]))
             # Once its output is closed, the command stops at its next result.
             with process:
                 for line in process.stdout:
                     if line.startswith("{"):
                         statuses[json.loads(line)["status"]] += 1
-                    elif line.startswith(("fetalus: ", "Earlier outputs")):
+                    elif line.startswith(("fetalus: ", "Earlier outputs", "A worker did not start")):
                         messages.append(line.removeprefix("fetalus: ").strip())
                     progress(statuses.total() / count)
 
@@ -159,10 +161,18 @@ class BatchSection(Section):
         if before and before.GetScene():
             remove_from_scene(slicer.mrmlScene, before)
         job = job_from(entry.settings["job"])
-        current.node = self.panel.open_file(Path(entry.path), job.pregnancy)
+        current.node = self._open_case(entry, job)
         current.job = self._restore(entry, job)
         current.saved = self.workspace.measured and self.workspace.measured.result
         self.show()
+
+    def _open_case(self, entry: Entry, job: Job) -> Any:
+        """With the dates that the batch used: the user's, and else its file's own."""
+        decoded = self.panel.busy.run(_("Reading"), lambda progress: decode(entry.input, progress))
+        node = add_to_scene(slicer.mrmlScene, decoded)
+        Source(slicer.mrmlScene, node).batch_pregnancy = pregnancy_with(job.pregnancy, decoded.origin.exam)
+        self.panel._choose_newest()
+        return node
 
     def _restore(self, entry: Entry, job: Job) -> Job:
         """Measure as the batch did, and lay any earlier review over it."""
