@@ -289,3 +289,10 @@ def test_info_describes_the_same_inputs(disc, tmp_path, records):
     assert [(record["kind"], record["scan_date"]) for record in found] == [
         (kind, "2026-03-01") for kind in ("still", "still", "volume")
     ]
+
+
+@pytest.mark.parametrize("pack", [Path, zipped])
+def test_a_kretz_volume_among_the_scans_gets_its_advice(tmp_path, records, pack):
+    save(tmp_path / "in/baby.vol", b"KRETZFILE 1.0   " + bytes(200))
+    (found,) = records("info", pack(tmp_path / "in"), status=1)
+    assert "SlicerHeart" in found["reason"]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from fetalus import InputError
-from fetalus.batch.inputs import is_wanted_member, list_inputs, may_be_image
+from fetalus.batch.inputs import is_wanted_member, list_files, may_be_image
 from fetalus.images.archive import ARCHIVE_ENDING, MAX_UNPACKED_INPUT_BYTES, member_names, open_archive
 from fetalus.images.exam_tags import exam_tags
 from fetalus.images.files import is_dicom, plain_errors
@@ -39,7 +39,7 @@ def find_inputs(paths: Iterable[Path]) -> list[Input]:
     found: dict[str, _File] = {}
     loose: list[_File] = []
     for path in paths:
-        files = [file for listed in list_inputs([path]) for file in _expanded(listed, is_given=listed == path)]
+        files = [file for listed in list_files([path]) for file in _expanded(listed, is_given=listed == path)]
         if not files:
             files = [_faulty(path, _NO_IMAGES)]
         elif not any(file.is_image for file in files):

@@ -10,7 +10,8 @@ from fetalus.images.files import DICOM_ENDINGS, HEADER_ENDINGS, PICTURE_ENDINGS,
 
 JOURNAL_NAME = "results.jsonl"
 EARLIER_FOLDER = "earlier"
-_IMAGE_ENDINGS = (*DICOM_ENDINGS, *HEADER_ENDINGS, *PICTURE_ENDINGS, *VIDEO_ENDINGS)
+_KRETZ_ENDING = ".vol"  # not read, but its row says how to load it
+_IMAGE_ENDINGS = (*DICOM_ENDINGS, *HEADER_ENDINGS, *PICTURE_ENDINGS, *VIDEO_ENDINGS, _KRETZ_ENDING)
 EARLIER_RUN_FORMAT = "%Y-%m-%d_%H.%M.%S.%f"
 _EARLIER_RUN = re.compile(r"\d{4}-\d\d-\d\d_\d\d\.\d\d\.\d\d\.\d{6}")
 # IHE_PDI holds the previews of a disc's images, which are resized and have no scale.
@@ -19,7 +20,7 @@ _NOT_SCANS = re.compile(r"dicomdir|readme|license|version|lockfile", re.IGNORECA
 _OUTPUTS = re.compile(r".*\.(labels\.png|(hc|crl)\.(png|steps\.png|seg\.nrrd|plane\.nrrd|sr\.dcm))")
 
 
-def list_inputs(paths: Iterable[Path]) -> Iterator[Path]:
+def list_files(paths: Iterable[Path]) -> Iterator[Path]:
     """Each file once, in order. A folder without any stands for itself, so that it gets its error."""
     seen: set[str] = set()
     for path in paths:
