@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Protocol, TypeVar
 
 from fetalus import InputError
@@ -14,7 +15,13 @@ class Case(Protocol):
     def source(self) -> str: ...
 
 
+class ImageCase(Case, Protocol):
+    @property
+    def path(self) -> Path: ...
+
+
 AnyCase = TypeVar("AnyCase", bound=Case)
+AnyImageCase = TypeVar("AnyImageCase", bound=ImageCase)
 
 
 def split_cases(cases: list[AnyCase], fold: int, folds: int) -> tuple[list[AnyCase], list[AnyCase]]:

@@ -13,8 +13,9 @@ from onnx import numpy_helper
 from torch import nn
 
 from fetalus import __version__
-from fetalus.inference import CARD_KEY, MODEL_FORMAT
+from fetalus.inference import CARD_KEY, MODEL_FORMAT, Model
 
+TRAINED_ON = "trained_on"  # in the card; see history.py
 _HALF = ":float16"
 
 
@@ -22,9 +23,21 @@ def export_network(
     network: nn.Module, view_size: tuple[int, int], card: dict[str, Any], path: Path, any_size: bool = False
 ) -> None:
     model = as_onnx(network, view_size, any_size)
-    card = {**card, "format": MODEL_FORMAT, "written_by": __version__}
+    # A list that came with the starting model's card would leave out what this network has learned since.
+    card = {**card, TRAINED_ON: None, "format": MODEL_FORMAT, "written_by": __version__}
     onnx.helper.set_model_props(model, {CARD_KEY: json.dumps(card)})
     path.write_bytes(model.SerializeToString())
+
+
+def read_card(path: Path) -> dict[str, Any]:
+    return Model(path, threads=1).card
+
+
+def update_card(path: Path, changes: dict[str, Any]) -> None:
+    model, partial = onnx.load_from_string(path.read_bytes()), path.with_suffix(".partial")
+    onnx.helper.set_model_props(model, {CARD_KEY: json.dumps(read_card(path) | changes)})
+    partial.write_bytes(model.SerializeToString())
+    partial.replace(path)
 
 
 def as_onnx(network: nn.Module, view_size: tuple[int, int], any_size: bool = False) -> onnx.ModelProto:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fetalus import InputError
+from fetalus.datasets.folds import AnyImageCase, split_cases
+from fetalus.training.history import History
 from fetalus.training.loop import Schedule
 
 
@@ -21,6 +23,12 @@ class Plan:
         if self.folds < 2 or not 0 <= self.fold < self.folds:
             raise InputError("There must be at least two folds, and --fold counts them from 0.")
         self.out.parent.mkdir(parents=True, exist_ok=True)
+
+    def split(self, cases: list[AnyImageCase]) -> tuple[list[AnyImageCase], list[AnyImageCase]]:
+        """Training and validation cases. The fold's patients whom the starting model saw are trained on."""
+        training, in_fold = split_cases(cases, self.fold, self.folds)
+        validation = History.of(self.start).unseen(in_fold)
+        return training + [case for case in in_fold if case not in validation], validation
 
     @property
     def checkpoint(self) -> Path:
