@@ -58,15 +58,16 @@ class FetalCRLQualityTest(PanelTest):
 
         ui.scanDateEdit.text = "2026-03-01"
         ui.scanDateEdit.editingFinished()
-        self.assertIsNone(workspace.result.due_date)
-        ui.acceptButton.click()
         self.assertIn("2026-09", ui.detailsLabel.text)
+        self.assertIn("not reviewed", ui.detailsLabel.text)
+        ui.acceptButton.click()
+        self.assertTrue(workspace.result.reviewed)
 
         self.pullEnd(workspace.marks.line, 2.0)
         self.assertAlmostEqual(workspace.result.crl_mm, automaticMm + 2, places=2)
         ui.checklistTable.selectRow(0)
         ui.overrideButton.click()
-        self.assertIsNone(workspace.result.ga_days)
+        self.assertIn("posture is not neutral", ui.remarksLabel.text)
 
     def test_headIsRefused(self) -> None:
         widget, _sample = self.measureSample("head_sample")

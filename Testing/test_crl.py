@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from makers import DATA, abdomen, fetus, head, needs_data, save, scaled
 
 from fetalus.choices import CRL_MODELS
-from fetalus.crl.criteria import CRITERIA
+from fetalus.crl.criteria import CALIPERS, CRITERIA
+from fetalus.crl.interval import FOR_EXTENSION, FOR_FLEXION
 from fetalus.datasets.crl import crl_cases
 from fetalus.datasets.folds import split_cases
 from fetalus.evaluation.crl import measure_cases
@@ -64,33 +65,35 @@ def test_resolution_and_pixel_shape_change_no_verdict(p, zoom):
     pixels = cv2.resize(p.pixels, None, fx=zoom[0], fy=zoom[1], interpolation=cv2.INTER_CUBIC)
     before = audit(p.pixels, p.labels, p.pixel_size_mm)
     after = audit(pixels, p.labels.repeat(zoom[1], 0).repeat(zoom[0], 1), tuple(p.pixel_size_mm / np.array(zoom)))
-    assert after.crl_mm == pytest.approx(before.crl_mm, rel=0.006) and verdicts(after) == verdicts(before)
+    assert after.crl_mm == pytest.approx(before.crl_mm, rel=0.006)
+    # Resampling changes the network's input a little, which can turn a caliper that sits on its threshold.
+    turned = failed(before) ^ failed(after)
+    assert all(name in CALIPERS and abs(before.criteria[name].value - 0.5) < 0.2 for name in turned)
 
 
 @pytest.mark.parametrize(
-    ("pose", "criterion", "advice", "is_dated"),
+    ("pose", "criterion", "advice", "interval"),
     [
         (
             {"tilt_deg": 24, "width_share": 0.74},
             "horizontal",
             "Tilted 24 degrees; bring the fetus within 15 degrees of horizontal",
-            True,
+            0.06,
         ),
-        ({"flexion_deg": 35}, "neutral_position", "Flexed", False),
-        ({"flexion_deg": -35}, "neutral_position", "Extended", False),
-        ({"has_palate": False}, "palate", "midline", True),
-        ({"width_share": 0.4}, "magnification", "zoom in", True),
-        ({"face_up": False}, "face_up", "faces away", True),
-        ({"crown_touches": True}, "left_caliper", "crown is unclear", False),
-        ({"crown_touches": True, "head_left": False}, "right_caliper", "crown is unclear", False),
+        ({"flexion_deg": 35}, "neutral_position", "Flexed", 0.06 + FOR_FLEXION),
+        ({"flexion_deg": -35}, "neutral_position", "Extended", 0.06 + FOR_EXTENSION),
+        ({"has_palate": False}, "palate", "midline", 0.06),
+        ({"width_share": 0.4}, "magnification", "zoom in", 0.06),
+        ({"face_up": False}, "face_up", "faces away", 0.06),
     ],
 )
-def test_each_fault_fails_its_own_criterion(pose, criterion, advice, is_dated):
+def test_each_fault_fails_its_own_criterion(pose, criterion, advice, interval):
     p = fetus(**pose)
     result = audit(p.pixels, p.labels, p.pixel_size_mm)
     assert failed(result) == {criterion} and advice in result.criteria[criterion].reason
     assert result.crl_mm == pytest.approx(62, rel=0.005) and (result.score, result.acceptable) == (6, True)
-    assert (result.ga_days is not None) == is_dated
+    assert result.ga_days and result.crl_interval_mm[1] == pytest.approx((1 + interval) * result.crl_mm)
+    assert any("posture is not neutral" in note for note in result.notes) == (criterion == "neutral_position")
 
 
 def test_under_four_passes_gives_a_crl_but_no_date():
@@ -126,7 +129,7 @@ def test_an_end_out_of_view_gets_no_crl(columns, missing, by_blanking):
     )
     for result in (audit(pixels, labels), measure_image(Image.from_array(pixels, p.pixel_size_mm), Job("crl")).result):
         assert (result.status, result.crl_mm, result.ga_days, result.crown_px) == ("refused", None, None, None)
-        assert missing in result.reason
+        assert missing in result.reason and result.score is None
 
 
 @pytest.mark.parametrize("model", CRL_MODELS)
@@ -143,7 +146,7 @@ def test_the_networks_find_crown_and_rump(model, pose):
     result = measure_image(scaled(p), Job("crl", model=model)).result
     assert result.crl_mm == pytest.approx(Pose(**pose).crl_mm, rel=0.03) and list(result.criteria) == list(CRITERIA)
     assert math.dist(result.crown_px, p.ends_px[0]) < 0.1 * math.dist(*p.ends_px)
-    assert result.crl_interval_mm[1] == pytest.approx(1.13 * result.crl_mm)
+    assert result.crl_interval_mm[1] == pytest.approx(1.06 * result.crl_mm) and result.ga_days
     assert any("older fetuses" in note for note in result.notes) == (result.crl_mm < 45)
 
 

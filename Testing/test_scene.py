@@ -141,13 +141,15 @@ def test_editing_the_segmentation_audits_again(scene):
     assert workspace.result.score == 7 and (read_segments(node, workspace.cut, workspace.source.node) == PALATE).any()
 
 
-def test_an_automatic_crl_has_a_due_date_only_once_accepted(scene):
+def test_an_automatic_crl_is_dated_and_unreviewed_until_accepted(scene):
     workspace = working_on(scene, add(scene, fetus().pixels, fetus().pixel_size_mm), "crl")
     workspace.exam.pregnancy = Pregnancy(scan_date=date(2026, 3, 1))
-    assert workspace.measure().due_date is None and workspace.result.ga_days
+    assert workspace.measure().due_date.startswith("2026-09") and not workspace.result.reviewed
     workspace.accept()
     assert workspace.result.due_date.startswith("2026-09") and workspace.result.reviewed
     assert plot_growth(scene, workspace.result, "crl").GetNumberOfPlotSeriesNodes() == 4
+    workspace.marks.segmentation.GetSegmentation().ClearSegment("palate")
+    assert not workspace.is_accepted
 
 
 def test_the_exam_averages_each_fetus_on_its_own(scene):

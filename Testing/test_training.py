@@ -65,7 +65,9 @@ def test_a_fine_tuned_head_model_loads_and_still_refuses(hc18, tmp_path, cli, re
     arguments = ("train", "hc", "--data", hc18, "--out", model, "--steps", 3, "--batch-size", 4, "--folds", 2)
     assert "would measure any view" in cli(*arguments, "--start", "imagenet")[2]
     status, out, _ = cli(*arguments)
-    assert status == 0 and "ADF mm" in out
+    assert status == 0 and "ADF mm" in out and "On 4 held-out images" in out and "| old " in out and "| new " in out
+    again = ("train", "hc", "--data", hc18, "--start", model, "--steps", 1, "--batch-size", 2, "--folds", 2)
+    assert "trained on every held-out patient" in cli(*again, "--fold", 1, "--out", tmp_path / "again.onnx")[1]
     images = save(tmp_path / "a.png", head(4).pixels), save(tmp_path / "b.png", abdomen(2))
     measured, refused = records("hc", *images, "--model", model, "--pixel-size", head(4).pixel_size_mm)
     assert measured["hc_mm"] == pytest.approx(175, rel=0.03) and measured["model_version"].startswith("mine")

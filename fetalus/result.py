@@ -82,7 +82,8 @@ class Result(Dating):
     @property
     def is_good_view(self) -> bool:
         """Whether a loop may choose this frame."""
-        return self.status in ("measured", "unscaled") and (self.plane == "standard" or bool(self.acceptable))
+        is_good = self.plane == "standard" or bool(self.acceptable) or (self.task == "crl" and bool(self.ga_days))
+        return self.status in ("measured", "unscaled") and is_good
 
     def with_scale(self, scale: Scale | None) -> "Result":
         return replace(self, pixel_size_mm=scale.size_mm, scale_source=scale.source) if scale else self

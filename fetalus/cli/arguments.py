@@ -146,7 +146,9 @@ def _training(add: AddCommand) -> None:
         command.add_argument(
             "--folds", type=int, default=folds, help=f"patients are divided into these; default: {folds}"
         )
-        command.add_argument("--fold", type=int, default=0, help="the one to hold out; default: 0")
+        command.add_argument(
+            "--fold", type=int, help="the one to hold out; default: the one that the starting model saw least of"
+        )
         command.add_argument("--cross-validate", action="store_true", help="train and score one model for each fold")
     crl.add_argument("--architecture", choices=CRL_MODELS, default=CRL_MODELS[0], help=f"default: {CRL_MODELS[0]}")
     crl.add_argument(
@@ -155,6 +157,9 @@ def _training(add: AddCommand) -> None:
         default="compact",
         help="paper: ResNet-50 with 12 transformer layers of 768",
     )
+    ends = _data(add("ends", "train:ends", "repeat the training of what judges the CRL's ends and posture"))
+    ends.add_argument("--out", type=Path, required=True, metavar="FILE", help="the model to write (.onnx)")
+    ends.add_argument("--steps", type=int, default=2500, help="default: 2500")
     classic = _data(add("classic", "train:classic", "train the forests of the published HC pipeline"))
     classic.add_argument("--out", type=Path, required=True, metavar="FILE", help="the forests to write (.npz)")
     classic.add_argument("--search", action="store_true", help="first repeat the paper's three-fold parameter search")

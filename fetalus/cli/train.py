@@ -1,43 +1,69 @@
 """`fetalus train`."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from fetalus import InputError
 from fetalus.cli.values import data_folders
+from fetalus.datasets.folds import AnyImageCase, split_cases
+from fetalus.evaluation.comparison import side_by_side
+from fetalus.measuring import Job
+from fetalus.training.history import History, record_history
 from fetalus.training.loop import Schedule
 from fetalus.training.plan import Plan
+
+Outcome = TypeVar("Outcome")
 
 
 def head(arguments: Namespace) -> int:
     from fetalus.datasets.head import head_cases
+    from fetalus.evaluation.head import head_tables, measure_heads
     from fetalus.head.neural import SHIPPED_HEAD_MODEL
     from fetalus.training.head import train_head
 
     cases = [case for folder in data_folders(arguments) for case in head_cases(folder, "train")]
-    trained = [(plan.out, train_head(cases, plan)) for plan in _plans(arguments, SHIPPED_HEAD_MODEL)]
-    from fetalus.evaluation.head import head_tables, measure_heads
-    from fetalus.measuring import Job
-
-    outcomes = [outcome for path, held_out in trained for outcome in measure_heads(held_out, Job("hc", model=path))]
-    print("On the held-out patients:", *head_tables(outcomes), *(f"Wrote {path}" for path, _ in trained), sep="\n\n")
-    return 0
+    return _train(
+        arguments,
+        cases,
+        SHIPPED_HEAD_MODEL,
+        train_head,
+        lambda held_out, model: measure_heads(held_out, Job("hc", model=model)),
+        head_tables,
+    )
 
 
 def crl(arguments: Namespace) -> int:
     from fetalus.crl.neural import crl_model_path
     from fetalus.datasets.crl import crl_cases
+    from fetalus.evaluation.crl import crl_tables, measure_cases
     from fetalus.training.crl import train_crl
 
     cases = [case for folder in data_folders(arguments) for case in crl_cases(folder, "train")]
-    plans = _plans(arguments, crl_model_path(arguments.architecture))
-    trained = [(plan.out, train_crl(cases, plan, arguments.architecture, arguments.preset)) for plan in plans]
-    from fetalus.evaluation.crl import crl_tables, measure_cases
-    from fetalus.measuring import Job
+    return _train(
+        arguments,
+        cases,
+        crl_model_path(arguments.architecture),
+        partial(train_crl, architecture=arguments.architecture, preset=arguments.preset),
+        lambda held_out, model: measure_cases(held_out, Job("crl", model=model)),
+        crl_tables,
+    )
 
-    outcomes = [outcome for path, held_out in trained for outcome in measure_cases(held_out, Job("crl", model=path))]
-    print("On the held-out patients:", *crl_tables(outcomes), *(f"Wrote {path}" for path, _ in trained), sep="\n\n")
+
+def ends(arguments: Namespace) -> int:
+    from fetalus.crl.neural import crl_model_path
+    from fetalus.datasets.crl import crl_cases
+    from fetalus.training.crl_ends import train_ends
+
+    cases = [case for folder in data_folders(arguments) for case in crl_cases(folder, "train")]
+    if not any(case.crown for case in cases):
+        raise InputError("No image has a verdict on its crown. Give the public data folder with --data.")
+    start = crl_model_path()
+    plan = Plan(arguments.out, Schedule(arguments.steps, 48, 1e-3), start, _freshest_fold(cases, start, 8), 8)
+    _record(plan, cases, train_ends(cases, plan))
+    print(f"Wrote {plan.out}")
     return 0
 
 
@@ -66,11 +92,64 @@ def baseline(arguments: Namespace) -> int:
     return 0
 
 
-def _plans(arguments: Namespace, shipped: Path) -> Iterator[Plan]:
+def _train(
+    arguments: Namespace,
+    cases: list[AnyImageCase],
+    shipped: Path,
+    train: Callable[[list[AnyImageCase], Plan], list[AnyImageCase]],
+    measure: Callable[[list[AnyImageCase], Path], list[Outcome]],
+    tables: Callable[[list[Outcome]], list[str]],
+) -> int:
+    """Trains each fold's model. It and the starting model are scored on the patients that neither has seen."""
     start = {"shipped": shipped, "imagenet": None}.get(arguments.start, Path(arguments.start))
+    if start and not start.is_file():
+        raise InputError(f"{start}: no such model file.")
+    outcomes: dict[str, list[Outcome]] = {"old": [], "new": []}
+    written = []
+    for plan in _plans(arguments, cases, start):
+        held_out = train(cases, plan)
+        _record(plan, cases, held_out)
+        unseen = History.of(start).unseen(held_out)
+        outcomes["old"] += measure(unseen, start) if start else []
+        outcomes["new"] += measure(unseen, plan.out)
+        written.append(f"Wrote {plan.out}")
+    if not outcomes["new"]:
+        scores = [_why_no_scores(start)]
+    elif start:
+        heading = f"On {len(outcomes['new'])} held-out images that neither model trained on (old is {start.name}):"
+        scores = [heading, *side_by_side({name: tables(scored) for name, scored in outcomes.items()})]
+    else:
+        scores = ["On the held-out patients:", *tables(outcomes["new"])]
+    print(*scores, *written, sep="\n\n")
+    return 0
+
+
+def _why_no_scores(start: Path | None) -> str:
+    is_unknown = History.of(start).fingerprints is None
+    cause = "does not list the images that it trained on" if is_unknown else "trained on every held-out patient"
+    return f"No scores: {start} {cause}. Score both models on new patients with `fetalus evaluate`."
+
+
+def _record(plan: Plan, cases: list[AnyImageCase], held_out: list[AnyImageCase]) -> None:
+    record_history(plan.out, {case.path for case in cases} - {case.path for case in held_out}, plan.start)
+
+
+def _plans(arguments: Namespace, cases: list[AnyImageCase], start: Path | None) -> Iterator[Plan]:
     if min(arguments.steps, arguments.batch_size - 1) < 1:
         raise InputError("--steps must be at least 1, and --batch-size at least 2.")
     schedule = Schedule(arguments.steps, arguments.batch_size, arguments.learning_rate or (5e-4 if start else 2e-3))
-    for fold in range(arguments.folds) if arguments.cross_validate else [arguments.fold]:
-        out = arguments.out.with_stem(f"{arguments.out.stem}-fold{fold}") if arguments.cross_validate else arguments.out
-        yield Plan(out, schedule, start, fold, arguments.folds)
+    if arguments.cross_validate:
+        for fold in range(max(arguments.folds, 1)):
+            yield Plan(
+                arguments.out.with_stem(f"{arguments.out.stem}-fold{fold}"), schedule, start, fold, arguments.folds
+            )
+    else:
+        fold = _freshest_fold(cases, start, arguments.folds) if arguments.fold is None else arguments.fold
+        yield Plan(arguments.out, schedule, start, fold, arguments.folds)
+
+
+def _freshest_fold(cases: list[AnyImageCase], start: Path | None, folds: int) -> int:
+    """The first fold of which the starting model has seen the smallest share."""
+    history = History.of(start)
+    held_out = [split_cases(cases, fold, folds)[1] for fold in range(folds)]
+    return max(range(folds), key=lambda fold: len(history.unseen(held_out[fold])) / len(held_out[fold]), default=0)

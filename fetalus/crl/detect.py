@@ -5,20 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from fetalus.arrays import Affine, Array, Gray, Network
-from fetalus.crl.outline import Outline, outline_of
+from fetalus.crl.outline import Outline, as_complex, outline_of
 from fetalus.crl.views import LABEL_STRIDE, LANDMARK_STRIDE, VIEW_SIZE, close_view, most_likely
 from fetalus.geometry import affine
 from fetalus.geometry.contour import regions_by_area
 from fetalus.images.views import Pyramid, warp_labels, whole_view
 
 _SETTLED_SHIFT = 0.03  # of the length
+_SIDEWAYS_WEIGHT = 0.25  # sliding along a round end hardly changes the length
 _MOST_CLOSE_LOOKS = 4
 _LANDMARK_REACH = 0.12  # of the length
 _WORKING_PX = 640
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Detection:
     logits: Array
     view_to_image: Affine
     fetus_logit: float
@@ -33,31 +34,30 @@ class Sighting:
 
 def find_fetus(
     network: Network, pyramid: Pyramid, pixel_aspect: float = 1.0, start: Affine | None = None
-) -> Sighting | None:
+) -> Detection | None:
     """`start` is the first view to the image. By default it shows all."""
     start = whole_view(pyramid.size, VIEW_SIZE, pixel_aspect) if start is None else start
     # Between looks, the outline is kept on a grid of square pixels whose size does not grow with the image.
     grid_to_image = whole_view(pyramid.size, (_WORKING_PX, _WORKING_PX), pixel_aspect)
     view_to_grid = np.linalg.inv(grid_to_image) @ start
-    sighting, previous = None, None
+    detection, previous = None, None
     for look in range(1 + _MOST_CLOSE_LOOKS):
         logits, landmarks, verdict = network(pyramid.view(grid_to_image @ view_to_grid, VIEW_SIZE))
         outline = outline_of(_labels(logits, view_to_grid, (_WORKING_PX, _WORKING_PX), zoom=1))
         if outline is None:
             return None
         if previous is not None:
-            # Sliding sideways along a round end hardly changes the length, so it counts less.
-            moved = (outline.ends - previous.ends) @ (1, 1j) / (np.diff(outline.ends, axis=0) @ (1, 1j))
-            shift = float(np.hypot(moved.real, 0.25 * moved.imag).max())
+            moved = as_complex(outline.ends - previous.ends) / as_complex(np.diff(outline.ends, axis=0))
+            shift = float(np.hypot(moved.real, _SIDEWAYS_WEIGHT * moved.imag).max())
             landmark_logits = _landmark_logits(landmarks, outline, view_to_grid)
             length_px = outline.length * grid_to_image[0, 0]
-            sighting = Sighting(
+            detection = Detection(
                 logits, grid_to_image @ view_to_grid, float(verdict[0]), landmark_logits, length_px, shift
             )
             if shift < _SETTLED_SHIFT and look > 1:
                 break
         previous, view_to_grid = outline, close_view(outline)
-    return sighting
+    return detection
 
 
 def _labels(logits: Array, view_to_image: Affine, size: tuple[int, int], zoom: int) -> Gray:

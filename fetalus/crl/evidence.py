@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from fetalus.arrays import Gray, Points
-from fetalus.crl.criteria import caliper_square
 from fetalus.crl.outline import outline_of
-from fetalus.geometry.lines import angle_deg
+from fetalus.crl.posture import neck_of
 from fetalus.result import Result
 from fetalus.structures import GAP, PALATE
+
+_SQUARE_SIDE = 0.15  # of the length
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,16 @@ def evidence_for(criterion: str, result: Result, labels: Gray | None, pixel_aspe
                 f"{value:.0%} of the width",
             )
         elif criterion.endswith("caliper"):
-            square = caliper_square(left, right) if criterion == "left_caliper" else caliper_square(right, left)
-            path, text = [*square, square[0]], f"contrast {value:.2f}"
-        elif criterion == "neutral_position" and nape is not None:
-            path, text = [ends[0], nape, ends[1]], f"{angle_deg(ends[0], nape, ends[1]):.0f}°"
+            square = _square_around(left, right) if criterion == "left_caliper" else _square_around(right, left)
+            path, text = [*square, square[0]], f"clarity {value:.2f}"
+        elif criterion == "neutral_position" and outline and (neck := neck_of(outline, ends)):
+            path, text = list(neck.bend), f"{neck.angle_deg:.0f}°"
         elif criterion == "face_up" and outline and nape is not None:
             path, text = [nape, nape - outline.toward_back(ends) * outline.head_diameter * 1.1], "face"
     return Evidence(np.reshape(path, (-1, 2)) / (1, pixel_aspect), text, structure)
+
+
+def _square_around(end: Points, other: Points) -> Points:
+    along = (end - other) * _SQUARE_SIDE / 2
+    across = along[::-1] * (-1, 1)
+    return np.array([end - along - across, end + along - across, end + along + across, end - along + across])

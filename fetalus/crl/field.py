@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 
 from fetalus.arrays import Points
-from fetalus.crl.outline import Outline
+from fetalus.crl.outline import Outline, as_complex
 from fetalus.geometry import affine
 from fetalus.images.scan import Image
 
 _WORKING_LENGTH_PX = 96  # the image is shrunk until the fetus is this long, so resolution does not matter
-_AT_EDGE = 0.03  # of the length
+_AT_EDGE, _AROUND_END = 0.03, 0.08  # of the length
 _FLAT_WITHIN, _FLAT_CUT = 0.008, 0.15  # of the length; a round end is that flat for about 0.1
 SHORTEST_WHOLE_FETUS = 1.75  # head diameters
 
@@ -37,19 +37,32 @@ def scanned_field(image: Image, outline: Outline) -> Points:
 
 
 def ends_in_view(image: Image, outline: Outline, field: Points) -> tuple[bool, bool]:
-    """For crown and rump: false where the mask stops at the picture's edge, or is cut off flat at the field's."""
-    seen = []
-    for edge, end, other in zip(outline.edges, outline.ends, outline.ends[::-1], strict=True):
-        near = edge[np.hypot(*(edge - end).T) < 0.08 * outline.length] / (1, outline.pixel_aspect)
-        at_border = (near < 0.5).any() or (near > np.subtract(image.size, 1.5)).any()
-        at_edge = cv2.pointPolygonTest(field.astype(np.float32), tuple(end), True) < _AT_EDGE * outline.length
-        seen.append(not at_border and not (at_edge and _flat_run(edge, end - other) > _FLAT_CUT))
-    return seen[0], seen[1] and outline.length >= SHORTEST_WHOLE_FETUS * outline.head_diameter
+    """For crown and rump, by the mask's shape alone."""
+    crown, rump = np.greater(ends_in_picture(image, outline), ends_cut_flat(outline, field)).tolist()
+    return crown, rump
+
+
+def ends_in_picture(image: Image, outline: Outline) -> tuple[bool, bool]:
+    """For crown and rump: false where the mask stops at the picture's edge, or too soon for a whole fetus."""
+    inside = []
+    for edge, end in zip(outline.edges, outline.ends, strict=True):
+        near = edge[np.hypot(*(edge - end).T) < _AROUND_END * outline.length] / (1, outline.pixel_aspect)
+        inside.append(not ((near < 0.5).any() or (near > np.subtract(image.size, 1.5)).any()))
+    return inside[0], inside[1] and outline.length >= SHORTEST_WHOLE_FETUS * outline.head_diameter
+
+
+def ends_cut_flat(outline: Outline, field: Points) -> list[bool]:
+    """For crown and rump: whether the mask ends in a straight line at the field's edge."""
+    return [
+        cv2.pointPolygonTest(field.astype(np.float32), tuple(end), True) < _AT_EDGE * outline.length
+        and _flat_run(edge, end - other) > _FLAT_CUT
+        for edge, end, other in zip(outline.edges, outline.ends, outline.ends[::-1], strict=True)
+    ]
 
 
 def _flat_run(edge: Points, outward: Points) -> float:
     """The longest straight piece of an outline that faces roughly outward, as a part of `outward`'s length."""
-    facing = (outward @ (1, 1j)) * np.exp(1j * np.radians(np.linspace(-55, 55, 45)))
-    turned = (edge @ (1, 1j))[:, None] / facing
+    facing = as_complex(outward) * np.exp(1j * np.radians(np.linspace(-55, 55, 45)))
+    turned = as_complex(edge)[:, None] / facing
     across = np.where(turned.real > turned.real.max(axis=0) - _FLAT_WITHIN, turned.imag, np.nan)
     return float((np.nanmax(across, axis=0) - np.nanmin(across, axis=0)).max())

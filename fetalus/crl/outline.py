@@ -56,6 +56,11 @@ class Outline:
         return np.array([-y, x] if offset @ (-y, x) >= 0 else [y, -x])
 
 
+def as_complex(points: Points) -> Array:
+    """x + iy, so that dividing by a direction turns it onto the x axis and makes its length 1."""
+    return np.asarray(points[..., 0] + 1j * points[..., 1])
+
+
 def outline_of(labels: Gray, pixel_aspect: float = 1.0) -> Outline | None:
     """None unless there are both a head and a body."""
     x, y, width, height = cv2.boundingRect(labels)

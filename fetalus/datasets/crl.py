@@ -1,7 +1,7 @@
 """First-trimester images with their labels: the public collection, and a user's own masks."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -29,6 +29,8 @@ class CrlCase:
     ends_px: tuple[Point, Point] | None = None  # calipers placed by a person
     verdicts: dict[str, bool] | None = None
     note: str = ""
+    crown: str | None = None  # "fluid" or "touching", where a caliper can be placed; "unclear" or "out"
+    postures: dict[str, str] = field(default_factory=dict)  # "neutral", "flexed" or "extended", by labelling
 
 
 def crl_cases(folder: Path, split: str) -> list[CrlCase]:
@@ -41,6 +43,7 @@ def crl_cases(folder: Path, split: str) -> list[CrlCase]:
         for row in read_rows(sagittal / "boxes.csv")
         if row["structure"] == "palate"
     }
+    crowns = {row["file"]: row for row in read_rows(sagittal / "crowns.csv")}
     cases = []
     for row in read_rows(sagittal / "index.csv"):
         if row["split"] == split:
@@ -49,7 +52,11 @@ def crl_cases(folder: Path, split: str) -> list[CrlCase]:
                 "whole" if row["rump_seen"] == "yes" else "trunk" if row["extent"] == "whole" else "partial"
             )
             mask = sagittal / "masks" / f"{path.stem}.png" if row["mask_confidence"] else None
-            cases.append(CrlCase(path, path.stem, "sagittal", extent, mask, boxes.get(path.name), note=row["extent"]))
+            crown = crowns.get(path.name, {})
+            labellings = {"index.csv": row["posture"], "crowns.csv": crown.get("posture")}
+            postures = {table: name for table, name in labellings.items() if name and name != "unsure"}
+            case = CrlCase(path, path.stem, "sagittal", extent, mask, boxes.get(path.name), note=row["extent"])
+            cases.append(replace(case, crown=crown.get("crown"), postures=postures))
     for row in read_rows(folder / "planes/index.csv"):
         if row["split"] == split:
             cases.append(

@@ -1,6 +1,7 @@
 """Scores a CRL model with the two tables of Cengiz et al. (2022), and its lengths and refusals."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from fetalus.arrays import Gray
-from fetalus.crl.criteria import CRITERIA, PASS_MARK
+from fetalus.crl.criteria import CALIPERS, CRITERIA, PASS_MARK, end_of
 from fetalus.datasets.crl import CrlCase
 from fetalus.evaluation.tables import mean_sd, percent_errors, rate, table
 from fetalus.geometry.overlap import overlap_scores
@@ -93,7 +94,26 @@ def crl_tables(outcomes: Sequence[Outcome]) -> list[str]:
     # An image in which no fetus is found fails everything.
     if pairs := [(truth, {name: bool(found and found[name].passed) for name in CRITERIA}) for truth, found in judged]:
         tables.append(verdict_table(pairs))
-    return [*tables, _rates(outcomes)]
+    return [*tables, *_labelled_verdicts(outcomes), _rates(outcomes)]
+
+
+def _labelled_verdicts(outcomes: Sequence[Outcome]) -> list[str]:
+    """Crown and posture against the public images' labels, which a view without a rump has too."""
+    pairs: dict[str, list[tuple[bool, bool]]] = defaultdict(list)
+    for case, criteria in ((o.case, o.result.criteria or {}) for o in outcomes):
+        if case.crown:
+            calipers = [criteria[name] for name in CALIPERS if name in criteria]
+            passed = any(verdict.passed for verdict in calipers if end_of(verdict) == "crown")
+            pairs["Crown"].append((case.crown in ("fluid", "touching"), passed))
+        is_neutral = bool(criteria) and criteria["neutral_position"].passed
+        for labelling, posture in case.postures.items():
+            pairs[f"Posture, as in {labelling}"].append((posture == "neutral", is_neutral))
+    rows = []
+    for name, both in sorted(pairs.items()):
+        sides = [[given == side for truth, given in both if truth == side] for side in (True, False)]
+        rows.append([name, *map(rate, sides), f"{np.mean([np.mean(side) for side in sides if side]):.1%}"])
+    header = ["Verdict", "Good ones passed", "Bad ones failed", "Balanced accuracy"]
+    return [table("Against the model-labelled verdicts", header, rows)] if rows else []
 
 
 def verdict_table(pairs: Sequence[tuple[Verdicts, Verdicts]]) -> str:
@@ -142,6 +162,14 @@ def _rates(outcomes: Sequence[Outcome]) -> str:
             for kind in sorted({o.case.note for o in partial})
         },
         "Whole fetuses measured": rate([o.result.status != "refused" for o in outcomes if o.case.extent == "whole"]),
+        "CRLs dated": rate([bool(o.result.ga_days) for o in outcomes if o.result.crl_mm]),
         "CRL error": percent_errors(errors),
+        "95% interval holds the true CRL": rate(
+            [
+                interval[0] <= math.dist(*np.multiply(o.case.ends_px, o.result.pixel_size_mm)) <= interval[1]
+                for o in outcomes
+                if o.case.ends_px and o.result.pixel_size_mm and (interval := o.result.crl_interval_mm)
+            ]
+        ),
     }
     return table("Views and rates", ["What", "Result"], [row for row in rows.items() if row[1] != "-"])

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from fetalus.crl import biometry as crl
+from fetalus.crl.biometry import assess_crl
+from fetalus.crl.finding import CrlCorrection, CrlFinding
 from fetalus.crl.neural import load_crl_model, outline_fetus
 from fetalus.growth.dating import Pregnancy
 from fetalus.head import biometry as head
@@ -17,7 +18,7 @@ def measure_image(image: Image, job: Job, correction: Correction | None = None) 
     correction = correction or Correction()
     if job.mask and correction.labels is None:
         correction = replace(correction, labels=read_structures(job.mask, image.size))
-    return assess(image, nothing_found(job.task) if job.mask else find(image, job), job.pregnancy, correction)
+    return assess(image, find(image, job), job.pregnancy, correction)
 
 
 def model_version(job: Job) -> str:
@@ -35,9 +36,10 @@ def model_version(job: Job) -> str:
 
 def find(image: Image, job: Job) -> Finding:
     if job.task == "crl":
-        model = load_crl_model(job.model, job.threads)
-        result, marks = outline_fetus(image, model)
-        return Finding(result, Tolerance(**model.card["tolerance"]), marks.labels, marks.ends_seen)
+        fetus = outline_fetus(image, load_crl_model(job.model, job.threads))
+        # A mask file is compared with the network's outline, which tells what its maker vouches for.
+        result = replace(fetus.result, method="manual", model_version=None) if job.mask else fetus.result
+        return Finding(result, fetus.tolerance, fetus.labels, fetus.has_landmarks)
     model = load_head_model(job.for_scoring().model, job.threads)
     by_network = find_head(image, model)
     if job.method == "neural":
@@ -55,24 +57,19 @@ def nothing_found(task: Task) -> Finding:
 
 
 def assess(image: Image, finding: Finding, pregnancy: Pregnancy, correction: Correction | None = None) -> Measured:
-    """No network runs here, so this can follow a drag."""
+    """No network outlines anything here, so this can follow a drag."""
     correction = correction or Correction()
     found, tolerance = finding.result, finding.tolerance
-    labels = finding.labels if correction.labels is None else correction.labels
-    is_redrawn = bool(correction.ellipse_px or correction.ends_px) or correction.labels is not None
-    if is_redrawn:
+    if found.task == "crl":
+        fetus = CrlFinding(found, tolerance, finding.labels, finding.ends_seen)
+        changes = CrlCorrection(correction.labels, correction.ends_px, correction.overrides)
+        labels = finding.labels if correction.labels is None else correction.labels
+        return Measured(assess_crl(image, fetus, changes, pregnancy), image, finding, labels)
+    if correction.ellipse_px:
         found = replace(found, status="unscaled", reason=None, pixel_size_mm=None, scale_source=None)
-    if correction.ellipse_px or correction.ends_px or found.method == "manual":
-        tolerance = head.BY_HAND if found.task == "hc" else crl.BY_HAND
+        tolerance = head.BY_HAND
     if found.status == "refused":
-        return Measured(found, image, finding, labels)
+        return Measured(found, image, finding)
     found = replace(found, corrected=bool(correction), reviewed=bool(correction))
-    if found.task == "hc":
-        found = replace(
-            found, ellipse_px=correction.ellipse_px or found.ellipse_px, plane=correction.plane or found.plane
-        )
-        return Measured(head.assess_head(image, found, tolerance, pregnancy), image, finding)
-    marks = crl.Marks(
-        labels, correction.ends_px, (True, True) if is_redrawn else finding.ends_seen, correction.overrides
-    )
-    return Measured(crl.assess_crl(image, marks, found, tolerance, pregnancy), image, finding, labels)
+    found = replace(found, ellipse_px=correction.ellipse_px or found.ellipse_px, plane=correction.plane or found.plane)
+    return Measured(head.assess_head(image, found, tolerance, pregnancy), image, finding)

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from fetalus.arrays import Array, Gray, Points
+from fetalus.crl.outline import as_complex
 from fetalus.geometry import affine
 from fetalus.geometry.lines import longest_chord
-from fetalus.phantoms.fetus_anatomy import random_fetus
+from fetalus.phantoms.fetus_anatomy import random_fetus, youth_of
 from fetalus.phantoms.scanner import Fan, Rng
 from fetalus.phantoms.womb import scan_womb
 
@@ -32,13 +33,14 @@ class Pose:
 
     @classmethod
     def random(cls, rng: Rng) -> "Pose":
-        """From 8 to 14 weeks. Postures keep clear of the border between neutral and not."""
-        crl_mm = rng.uniform(16, 45) if rng.random() < 0.35 else rng.uniform(45, 84)
+        """From 7 to 14 weeks. Embryos are curled. Later postures keep clear of the border between neutral and not."""
+        crl_mm = rng.uniform(8, 45) if rng.random() < 0.45 else rng.uniform(45, 84)
+        youth = youth_of(crl_mm)
         postures = [rng.uniform(-8, 8), rng.uniform(22, 38), rng.uniform(-36, -22)]
-        flexion_deg = rng.uniform(5, 35) if _youth(crl_mm) > 0.3 else rng.choice(postures, p=(0.6, 0.22, 0.18))
+        flexion_deg = rng.uniform(5, 30 + 25 * youth) if youth > 0.3 else rng.choice(postures, p=(0.6, 0.22, 0.18))
         return cls(
             crl_mm,
-            rng.uniform(0.3, 0.88),
+            rng.uniform(0.3, 0.88) * min(1, 0.4 + crl_mm / 40),
             rng.normal(0, 17) if rng.random() < 0.85 else rng.uniform(-80, 80),
             flexion_deg,
             head_left=rng.random() < 0.5,
@@ -62,7 +64,7 @@ class FetusPhantom:
 
 def fetus_phantom(seed: int, pose: Pose | None = None, size: tuple[int, int] = (800, 540)) -> FetusPhantom:
     rng, pose = np.random.default_rng(seed), pose or Pose()
-    shape = random_fetus(_youth(pose.crl_mm), pose.flexion_deg, pose.has_palate, rng)
+    shape = random_fetus(pose.crl_mm, pose.flexion_deg, pose.has_palate, rng)
     crown, rump = longest_chord(shape.head, shape.body)
     tilt = np.radians(pose.tilt_deg)
     length_px = min(pose.width_share * size[0], 0.8 * size[1] / (abs(np.sin(tilt)) + 0.15))
@@ -73,22 +75,23 @@ def fetus_phantom(seed: int, pose: Pose | None = None, size: tuple[int, int] = (
         affine.translation(*center)
         @ affine.rotation(pose.tilt_deg)
         @ affine.scaling(zoom if pose.head_left else -zoom, zoom if pose.face_up else -zoom)
-        @ affine.rotation(-np.degrees(np.angle((rump - crown) @ (1, 1j))))
+        @ affine.rotation(-float(np.angle(as_complex(rump - crown), deg=True)))
         @ affine.translation(*-(crown + rump) / 2)
     )
     fan, touches = Fan.random(size, rng), (pose.crown_touches, pose.rump_touches)
-    womb = scan_womb(shape.moved(partial(affine.apply, placement)), fan, _youth(pose.crl_mm), touches, rng)
-    left_free, right_free = womb.ends_free if pose.head_left else womb.ends_free[::-1]
+    womb = scan_womb(shape.moved(partial(affine.apply, placement)), fan, pose.crl_mm, touches, rng)
+    in_view = ends_in_field(womb.ends_px, fan.field())
+    clear = [is_seen and is_bare for is_seen, is_bare in zip(in_view, womb.ends_bare, strict=True)]
+    left_clear, right_clear = clear if pose.head_left else clear[::-1]
     verdicts = {
         "neutral_position": abs(pose.flexion_deg) < NEUTRAL_FLEXION_DEG,
         "horizontal": abs(pose.tilt_deg) <= 15,
         "palate": pose.has_palate,
         "magnification": bool(length_px * np.cos(tilt) > 0.6 * size[0]),
-        "left_caliper": left_free,
-        "right_caliper": right_free,
+        "left_caliper": left_clear,
+        "right_caliper": right_clear,
         "face_up": pose.face_up,
     }
-    in_view = ends_in_field(womb.ends_px, fan.field())
     return FetusPhantom(womb.pixels, womb.labels, pose.crl_mm / length_px, womb.ends_px, in_view, verdicts, womb.wall)
 
 
@@ -97,7 +100,3 @@ def ends_in_field(ends_px: Points, field: Array) -> tuple[bool, bool]:
     beyond = np.rint(ends_px + 0.01 * (ends_px - ends_px[::-1])).astype(int)
     crown, rump = (0 <= x < field.shape[1] and 0 <= y < field.shape[0] and field[y, x] for x, y in beyond)
     return bool(crown), bool(rump)
-
-
-def _youth(crl_mm: float) -> float:
-    return float(np.clip((46 - crl_mm) / 28, 0, 1))

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from fetalus.arrays import Array, Points
+from fetalus.crl.outline import as_complex
 from fetalus.geometry.ellipse import Ellipse
 from fetalus.phantoms.scanner import Rng
 
+EIGHT_WEEKS_MM = 18.0
 NAPE, THROAT, CHIN = (0.42, 0.19), (0.46, 0.0), (0.485, -0.06)
 # fmt: off
 _HEAD = [
@@ -47,9 +49,14 @@ class FetusShape:
         )
 
 
-def random_fetus(youth: float, flexion_deg: float, has_palate: bool, rng: Rng) -> FetusShape:
-    """`youth` runs from 0 (11 weeks and on) to 1 (8 weeks). Negative flexion extends the neck."""
-    head = np.array(_HEAD)
+def youth_of(crl_mm: float) -> float:
+    """From 0 at 11 weeks and on to 1 at 8 weeks and before."""
+    return float(np.interp(crl_mm, (EIGHT_WEEKS_MM, 46), (1, 0)))
+
+
+def random_fetus(crl_mm: float, flexion_deg: float, has_palate: bool, rng: Rng) -> FetusShape:
+    """Negative flexion extends the neck."""
+    head, youth = np.array(_HEAD), youth_of(crl_mm)
     # A cut beside the midline, or a young face, has no nose and lips.
     for _ in range(int(6 * youth) + (0 if has_palate else rng.integers(0, 3))):
         head[10:-2] = (head[9:-3] + 2 * head[10:-2] + head[11:-1]) / 4
@@ -60,7 +67,20 @@ def random_fetus(youth: float, flexion_deg: float, has_palate: bool, rng: Rng) -
     shape = FetusShape(_rounded(head), _rounded(body), np.array([CHIN]), None, inside, _limbs_and_cord(youth, rng))
     if has_palate:
         shape = replace(shape, palate=palate, inside=[*inside, (palate, rng.uniform(3, 7))])
+    if crl_mm < EIGHT_WEEKS_MM:
+        shape = _before_limbs(shape, rng.uniform(0.5, 1) * (1 - crl_mm / EIGHT_WEEKS_MM))
     return shape.moved(_build(youth, rng)).moved(_posture(flexion_deg, rng))
+
+
+def _before_limbs(shape: FetusShape, slimming: float) -> FetusShape:
+    """At 7 weeks an embryo is a slim bean: its head is hardly deeper than its trunk, and its limbs are not seen."""
+
+    def move(points: Points) -> Points:
+        x, y = points.T
+        back = NAPE[1]
+        return np.column_stack([x, back + (y - back) * (1 - slimming * (0.5 - 0.35 * _ramp(x, 0.35, 0.6)))])
+
+    return replace(shape, attached=[]).moved(move)
 
 
 def _build(youth: float, rng: Rng) -> Callable[[Points], Points]:
@@ -84,7 +104,7 @@ def _posture(flexion_deg: float, rng: Rng) -> Callable[[Points], Points]:
     nod, curl = np.radians(0.55 * flexion_deg), np.radians(0.8 * flexion_deg + rng.normal(3, 6))
 
     def move(points: Points) -> Points:
-        z = points[:, 0] + 1j * points[:, 1]
+        z = as_complex(points)
         # The border between head and trunk leans, so that the chin turns with the head.
         along = points[:, 0] + 0.45 * np.minimum(points[:, 1], 0)
         for pivot, turn in (
@@ -191,7 +211,7 @@ def _ovals(specs: Sequence[tuple[float, ...]], rng: Rng) -> list[Part]:
 
 
 def _tube(path: Points | Sequence[Any], radius: float) -> Points:
-    z = np.asarray(path) @ (1, 1j)
+    z = as_complex(np.asarray(path))
     heading = np.exp(1j * np.angle(np.gradient(z))) * radius
     cap = np.exp(1j * np.linspace(-1.1, 1.1, 4))
     outline = np.concatenate(

@@ -6,12 +6,14 @@ import cv2
 import numpy as np
 
 from fetalus.arrays import Array, Gray, Points
+from fetalus.crl.outline import as_complex
 from fetalus.geometry.lines import longest_chord
-from fetalus.phantoms.fetus_anatomy import FetusShape
+from fetalus.phantoms.fetus_anatomy import EIGHT_WEEKS_MM, FetusShape, youth_of
 from fetalus.phantoms.scanner import Fan, Rng, maternal_tissue, scan, smooth_noise
 from fetalus.structures import BODY, GAP, HEAD, PALATE
 
 _SUBPIXEL_BITS = 4
+_YOLK_SAC_RADIUS_MM, _YOLK_SAC_WALL_MM = (1.8, 3.0), 0.5
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class WombScan:
     labels: Gray
     ends_px: Points  # crown and rump
     wall: Array  # 1 where maternal tissue is seen
-    ends_free: tuple[bool, ...] = ()  # whether fluid lies just beyond each end, and neither wall nor limb
+    ends_bare: tuple[bool, ...] = ()  # whether no limb lies just beyond each end
 
 
 def filled(polygon: Points, size: tuple[int, int]) -> Array:
@@ -31,9 +33,9 @@ def filled(polygon: Points, size: tuple[int, int]) -> Array:
     return fine[1::3, 1::3] > 0
 
 
-def scan_womb(shape: FetusShape, fan: Fan, youth: float, touches: tuple[bool, bool], rng: Rng) -> WombScan:
+def scan_womb(shape: FetusShape, fan: Fan, crl_mm: float, touches: tuple[bool, bool], rng: Rng) -> WombScan:
     """`shape` is in pixels. `touches` says whether the crown, and the rump, lie against the wall."""
-    ends = longest_chord(shape.head, shape.body)
+    ends, youth = longest_chord(shape.head, shape.body), youth_of(crl_mm)
     length_px = float(np.hypot(*(ends[1] - ends[0])))
     labels = _labels(shape, fan.size)
     fetus = ((labels > 0) & (labels != GAP)).astype(np.float32)
@@ -42,7 +44,7 @@ def scan_womb(shape: FetusShape, fan: Fan, youth: float, touches: tuple[bool, bo
     fluid = cv2.GaussianBlur(sac.astype(np.float32), (0, 0), length_px * rng.uniform(0.003, 0.012))
     strength = rng.uniform(0.07, 0.2)
     echo = _wall(sac, fan, length_px, rng) * strength / 0.15 * np.exp(rng.normal(0.1, 0.3))
-    echo = (echo + (_fluid(ends, youth, labels.shape, rng) * strength - echo) * fluid).astype(np.float32)
+    echo = (echo + (_fluid(ends, crl_mm, labels.shape, rng) * strength - echo) * fluid).astype(np.float32)
 
     limbs = np.zeros_like(echo)
     for polygon, multiple in shape.attached:
@@ -54,10 +56,11 @@ def scan_womb(shape: FetusShape, fan: Fan, youth: float, touches: tuple[bool, bo
     loss = (fetus * rng.uniform(0, 1.2) - fluid * (1 - fetus) * rng.uniform(0, 0.9)) / length_px
     loss += (echo > 3 * strength) * fetus * rng.uniform(0, 8) / length_px
     pulse_px = length_px * rng.uniform(0.0022, 0.0055) * (1 + rng.uniform(0, 1.5) * youth)
+    pulse_px *= max(1, EIGHT_WEEKS_MM / crl_mm) ** 0.5  # zooming in on an embryo adds no detail
     pixels = scan(echo, loss, fan, rng, max(pulse_px, 0.5))
     seen = fan.field()
-    free = tuple(_share_beyond(fluid * (limbs < 0.2 * strength), end, other) > 0.5 for end, other in (ends, ends[::-1]))
-    return WombScan(pixels, labels * seen, ends, (1 - fluid) * (1 - fetus) * seen, free)
+    bare = tuple(_share_beyond(fluid * (limbs > 0.2 * strength), end, other) < 0.5 for end, other in (ends, ends[::-1]))
+    return WombScan(pixels, labels * seen, ends, (1 - fluid) * (1 - fetus) * seen, bare)
 
 
 def _share_beyond(field: Array, end: Points, other: Points) -> float:
@@ -92,11 +95,11 @@ def _labels(shape: FetusShape, size: tuple[int, int]) -> Gray:
 
 def _sac_outline(shape: FetusShape, ends: Points, youth: float, touches: tuple[bool, bool], rng: Rng) -> Points:
     middle, length_px = ends.mean(axis=0), np.hypot(*(ends[1] - ends[0]))
-    hull = (cv2.convexHull(np.vstack([shape.head, shape.body]).astype(np.float32))[:, 0] - middle) @ (1, 1j)
+    hull = as_complex(cv2.convexHull(np.vstack([shape.head, shape.body]).astype(np.float32))[:, 0] - middle)
     hull = np.linspace(hull, np.roll(hull, 1), 20).ravel()
     angles = np.linspace(-np.pi, np.pi, 120, endpoint=False)
     radii = np.interp(angles, np.angle(hull), np.abs(hull), period=2 * np.pi)
-    crown, rump = np.angle((ends - middle) @ (1, 1j))
+    crown, rump = np.angle(as_complex(ends - middle))
     below = crown + np.pi / 2 * (1 if np.cos(crown) > 0 else -1)
     rooms = {
         below: rng.choice([rng.uniform(-0.015, 0.01), rng.uniform(0.01, 0.1 + 0.4 * youth)], p=(0.6, 0.4)),
@@ -127,20 +130,20 @@ def _wall(sac: Gray, fan: Fan, length_px: float, rng: Rng) -> Array:
     )
 
 
-def _fluid(ends: Points, youth: float, shape: tuple[int, ...], rng: Rng) -> Array:
+def _fluid(ends: Points, crl_mm: float, shape: tuple[int, ...], rng: Rng) -> Array:
     """Faint echoes, with the amnion and the yolk sac."""
     length_px = float(np.hypot(*(ends[1] - ends[0])))
+    youth = youth_of(crl_mm)
     echo = np.full(shape, rng.choice([0.01, rng.uniform(0.02, 0.16)]), np.float32)
     rings = []
     if rng.random() < 0.15 + 0.6 * youth:
         center = ends.mean(axis=0) + rng.normal(0, 0.04 * length_px, 2)
         rings.append((center, length_px * rng.uniform(0.6, 0.8), 0.004, rng.uniform(0.2, 0.9)))
-    if rng.random() < 0.05 + 0.55 * youth:
-        radius_px, end = length_px * rng.uniform(0.05, 0.07) * (1 + 1.3 * youth), rng.integers(2)
-        away = np.exp(1j * (np.angle((ends[end] - ends[1 - end]) @ (1, 1j)) + rng.normal(0, 0.6)))
-        rings.append(
-            (ends[end] + radius_px * rng.uniform(1.1, 2.5) * np.array([away.real, away.imag]), radius_px, 0.02, 1.5)
-        )
+    if rng.random() < 0.05 + 0.7 * youth:
+        radius_px, end = length_px * rng.uniform(*_YOLK_SAC_RADIUS_MM) / crl_mm, rng.integers(2)
+        away = np.exp(1j * (np.angle(as_complex(ends[end] - ends[1 - end])) + rng.normal(0, 0.6 + 0.4 * youth)))
+        center = ends[end] + radius_px * rng.uniform(1.1, 2.5) * np.array([away.real, away.imag])
+        rings.append((center, radius_px, _YOLK_SAC_WALL_MM / crl_mm, 1.5))
     for center, radius_px, thickness, strength in rings:
         cv2.circle(
             echo, tuple(center.astype(int).tolist()), int(radius_px), (strength,), int(thickness * length_px) + 1

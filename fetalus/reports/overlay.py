@@ -50,7 +50,7 @@ def overlay_picture(image: Image, result: Result, labels: Gray | None = None) ->
     if result.crown_px and result.rump_px:
         _draw_calipers(picture, affine.apply(to_picture, [result.crown_px, result.rump_px]), (255, 255, 255))
     title = "   ".join(filter(None, [wording.headline(result), wording.age_text(result)]))
-    score = [] if result.score is None else [f"Score {wording.score_text(result)}."]
+    score = [f"Score {text}."] if (text := wording.score_text(result)) else []
     return with_caption(
         picture, title, [" ".join(score + wording.remarks(result)), f"{wording.review_text(result)}. {NOTICE}"]
     )

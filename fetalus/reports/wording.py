@@ -1,6 +1,6 @@
 """A result in words. The terminal, the pictures, the report and the panels all show these."""
 
-from fetalus.crl.criteria import CRITERIA, VALUE_FORMATS
+from fetalus.crl.criteria import CRITERIA, VALUE_FORMATS, criteria_apply, title_of
 from fetalus.growth.charts import CHART_TITLES, weeks_and_days
 from fetalus.growth.dating import Dating
 from fetalus.result import Result
@@ -43,13 +43,15 @@ def size_rows(result: Result) -> list[tuple[str, str]]:
         rows.append(("Perimeter", f"{result.ellipse_px.perimeter:.0f} pixels"))
     if result.plane:
         rows.append(("Plane", result.plane))
-    if result.score is not None:
-        rows.append(("Score", score_text(result)))
+    if score := score_text(result):
+        rows.append(("Score", score))
     return rows
 
 
-def score_text(result: Result) -> str:
-    verdict = {True: ", acceptable", False: ", not acceptable", None: ""}[result.acceptable]
+def score_text(result: Result) -> str | None:
+    if result.score is None or result.status == "refused":
+        return None
+    verdict = ", acceptable" if result.acceptable else ", not acceptable" if criteria_apply(result.crl_mm) else ""
     return f"{result.score} of {len(CRITERIA)}{verdict}"
 
 
@@ -97,7 +99,7 @@ def detail_rows(result: Result) -> list[tuple[str, str]]:
 def checklist(result: Result) -> list[tuple[bool, str, str, str]]:
     """For each criterion: passed, its name, its value and the advice."""
     return [
-        (v.passed, CRITERIA[name], "" if v.value is None else VALUE_FORMATS[name].format(v.value), v.reason)
+        (v.passed, title_of(name, v), "" if v.value is None else VALUE_FORMATS[name].format(v.value), v.reason)
         for name, v in (result.criteria or {}).items()
     ]
 

@@ -8,6 +8,7 @@ from datetime import date
 
 from fetalus import NOTICE
 from fetalus.crl.biometry import why_no_date
+from fetalus.crl.criteria import CRITERIA_VERSION
 from fetalus.growth.dating import Dating, Pregnancy, date_pregnancy
 from fetalus.measuring.records import pregnancy_from, pregnancy_record
 from fetalus.reports import wording
@@ -36,12 +37,25 @@ class Accepted:
     key: str  # of the image: accepting it again replaces this row
     result: Result
     file_date: str | None
+    criteria_version: int = 1  # scenes that do not say have the first
+
+    def holds(self, now: Result) -> bool:
+        """Whether this is still what the image gives. Verdicts that only a later release changed do not count."""
+        then = self.result
+        is_judged_alike = then.criteria == now.criteria or (
+            self.criteria_version != CRITERIA_VERSION and _overrides(then) == _overrides(now)
+        )
+        return (then.size_mm, then.plane) == (now.size_mm, now.plane) and is_judged_alike
 
     @property
     def is_datable(self) -> bool:
         return self.result.plane == "standard" or (
-            self.result.criteria is not None and not why_no_date(self.result.criteria)
+            self.result.criteria is not None and not why_no_date(self.result.criteria, self.result.crl_mm)
         )
+
+
+def _overrides(result: Result) -> dict[str, bool]:
+    return {name: verdict.passed for name, verdict in (result.criteria or {}).items() if verdict.overridden}
 
 
 @dataclass(frozen=True)

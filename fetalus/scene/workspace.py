@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from fetalus import InputError
+from fetalus.crl.criteria import CRITERIA_VERSION
 from fetalus.geometry.plane import Plane
 from fetalus.growth.dating import Pregnancy
 from fetalus.images.scale import SizeMm
@@ -24,7 +25,6 @@ from fetalus.scene.nodes import Node, Scene
 from fetalus.scene.source import DicomFile, Source
 from fetalus.scene.views import plane_of
 
-_NOT_YET_ACCEPTED = "Accept the calipers to get a due date."
 _RESIZED = "A transform changes this image's size in the views. The measurement uses the image's own scale."
 
 
@@ -63,19 +63,16 @@ class Workspace:
     def is_accepted(self) -> bool:
         """Whether the exam holds just what is on display."""
         now = self.measured and self.measured.result
-        same = (a.result for a in self.exam.accepted if a.key == self._key) if now else ()
-        return any(now and (r.size_mm, r.plane, r.criteria) == (now.size_mm, now.plane, now.criteria) for r in same)
+        return now is not None and any(item.key == self._key and item.holds(now) for item in self.exam.accepted)
 
     @property
     def result(self) -> Result | None:
-        """As the user may see it: an automatic CRL has no due date until its calipers are accepted."""
+        """As the user may see it: accepting it counts as a review."""
         if self.measured is None:
             return None
         result = self.measured.result
         if self.is_accepted:
             return replace(result, reviewed=True, notes=tuple(note for note in result.notes if note != PROPOSAL))
-        if result.task == "crl" and result.due_date and not self.correction.ends_px:
-            return replace(result, due_date=None).noted(_NOT_YET_ACCEPTED)
         return result
 
     def select(self, volume: Node | None) -> None:
@@ -86,7 +83,7 @@ class Workspace:
         self.refresh()
 
     def refresh(self) -> None:
-        """Follow a change of frame, pixels, scale or dates. No network runs."""
+        """Follow a change of frame, pixels, scale or dates. Nothing is outlined anew."""
         self._look()
         self._show()
 
@@ -139,7 +136,7 @@ class Workspace:
         if self.measured is None or self.measured.result.status != "measured" or self.batch_pregnancy:
             raise InputError("There is no measurement of this exam to accept.")
         result = replace(self.measured.result, reviewed=True)
-        self.exam.accept(Accepted(fetus, self._key, result, self.required_source().origin.scan_date))
+        self.exam.accept(Accepted(fetus, self._key, result, self.required_source().origin.scan_date, CRITERIA_VERSION))
         self.on_change()
 
     def automatic(self) -> Measured | None:

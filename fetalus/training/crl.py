@@ -12,10 +12,10 @@ from torch import nn
 from fetalus import InputError
 from fetalus.arrays import Network
 from fetalus.crl.detect import find_fetus
+from fetalus.crl.interval import USUAL
 from fetalus.crl.neural import load_crl_model
 from fetalus.crl.views import VIEW_SIZE
 from fetalus.datasets.crl import CrlCase
-from fetalus.datasets.folds import split_cases
 from fetalus.geometry.overlap import overlap_scores
 from fetalus.images.files import read_gray
 from fetalus.images.masks import read_structures
@@ -30,8 +30,6 @@ from fetalus.training.onnx_files import export_network, load_weights
 from fetalus.training.plan import Plan, require_other_views
 
 log = logging.getLogger(__name__)
-# The worst error of an early network on eight real whole-fetus images. Simulated errors would flatter.
-UNCALIBRATED = Tolerance(0.0, 0.13)
 # As lenient as the held-out head-and-chest views allow, since a real rump looks less sure than a generated one.
 _LANDMARK_LOGITS = {"unet": -3.0, "transunet": -5.0}
 
@@ -40,7 +38,7 @@ def train_crl(cases: list[CrlCase], plan: Plan, architecture: str, preset: str =
     """Write the model, and return the cases that were held out. A TransUNet may start from a UNet."""
     has_other_views = any(case.extent == "other" for case in cases)
     require_other_views(has_other_views, plan)
-    training, validation = split_cases(cases, plan.fold, plan.folds)
+    training, validation = plan.split(cases)
     torch.manual_seed(0)
     network = CrlNetwork(architecture, preset)
     card: dict[str, Any] = {"fetus_logit": 0.0}
@@ -93,4 +91,4 @@ def _tolerance(network: Network, validation: list[CrlCase]) -> Tolerance:
         for case in validation
         if case.ends_px and (seen := find_fetus(network, Pyramid(read_gray(case.path))))
     ]
-    return Tolerance(0.0, conformal_bound(np.array(errors))) if len(errors) >= ENOUGH_CASES else UNCALIBRATED
+    return Tolerance(0.0, conformal_bound(np.array(errors))) if len(errors) >= ENOUGH_CASES else USUAL
