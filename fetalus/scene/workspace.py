@@ -62,7 +62,7 @@ class Workspace:
     @property
     def is_accepted(self) -> bool:
         """Whether the exam holds just what is on display."""
-        now = self.measured and self.measured.result
+        now = self.measured.result if self.measured else None
         return now is not None and any(item.key == self._key and item.holds(now) for item in self.exam.accepted)
 
     @property
