@@ -12,6 +12,7 @@ HERE = Path(__file__).parent
 if (HERE.parent / "fetalus").is_dir() and str(HERE.parent) not in sys.path:
     sys.path.insert(0, str(HERE.parent))
 
+from fetalus.panel import packages  # noqa: E402
 from fetalus.panel.module import PanelLogic, PanelWidget, register_sample  # noqa: E402
 from fetalus.panel.self_test import PanelTest  # noqa: E402
 
@@ -43,6 +44,24 @@ class FetalBiometryLogic(PanelLogic):
 
 class FetalBiometryWidget(PanelWidget):
     logicClass = FetalBiometryLogic
+    findsPlanes = True
+
+    def placingHint(self) -> str:
+        return _("Click the outer skull at the forehead, then at the occiput. Then drag the handles.")
+
+    def jobOptions(self, ownModel: Path | None) -> dict[str, Any]:
+        return {"method": self.parameters.method.value, "model": ownModel}
+
+    def prepared(self, job: Any, isForBatch: bool = False) -> Any:
+        from fetalus.measurements.head.classic.hough import load_itk
+        from fetalus.measurements.head.methods import CLASSIC_METHODS
+
+        if job.method in CLASSIC_METHODS:
+            packages.ensure(packages.CLASSIC)
+            if not (isForBatch or load_itk.cache_info().currsize):
+                title = _("Loading ITK. This takes a while, once in a session.")
+                self.start().busy.run(title, lambda _progress: load_itk(), has_steps=False)
+        return job
 
 
 class FetalBiometryTest(PanelTest):
@@ -54,10 +73,14 @@ class FetalBiometryTest(PanelTest):
         automaticMm = workspace.result.hc_mm
         self.assertAlmostEqual(automaticMm, sample.true_mm, delta=0.02 * sample.true_mm)
         self.assertEqual(ui.headlineLabel.text, f"HC {automaticMm:.1f} mm")
-        self.assertAlmostEqual(workspace.marks.curve.node.GetCurveLengthWorld(), automaticMm, delta=0.2)
+        self.assertAlmostEqual(workspace.editors.shape.curve.node.GetCurveLengthWorld(), automaticMm, delta=0.2)
+
+        self.assertEqual(ui.checklistTable.rowCount, 6)
+        ui.checklistTable.selectRow(1)
+        self.assertTrue(workspace.editors.evidence.markups[0].node.GetDisplayVisibility())
 
         ofdMm = workspace.result.ofd_mm
-        self.pullEnd(workspace.marks.ofd, 5.0)
+        self.pullEnd(workspace.editors.shape.long_axis, 5.0)
         self.assertAlmostEqual(workspace.result.ofd_mm, ofdMm + 5, places=2)
         self.assertIn("Corrected", ui.detailsLabel.text)
         ui.resetButton.click()

@@ -44,6 +44,12 @@ class FetalCRLQualityLogic(PanelLogic):
 class FetalCRLQualityWidget(PanelWidget):
     logicClass = FetalCRLQualityLogic
 
+    def placingHint(self) -> str:
+        return _("Click the skin at the crown, then at the rump.")
+
+    def jobOptions(self, ownModel: Path | None) -> dict[str, Any]:
+        return {"model": ownModel or self.parameters.network.value}
+
 
 class FetalCRLQualityTest(PanelTest):
     moduleName = "FetalCRLQuality"
@@ -63,7 +69,7 @@ class FetalCRLQualityTest(PanelTest):
         ui.acceptButton.click()
         self.assertTrue(workspace.result.reviewed)
 
-        self.pullEnd(workspace.marks.line, 2.0)
+        self.pullEnd(workspace.editors.shape.line, 2.0)
         self.assertAlmostEqual(workspace.result.crl_mm, automaticMm + 2, places=2)
         ui.checklistTable.selectRow(0)
         ui.overrideButton.click()

@@ -15,8 +15,8 @@ from makers import ROOT, abdomen, dicom, head, save
 from fetalus import NOTICE, InputError
 from fetalus.batch import pool, review
 from fetalus.batch.fingerprints import fingerprint, of_file
+from fetalus.batch.request import do
 from fetalus.batch.run import Batch, Options
-from fetalus.batch.work import do
 from fetalus.geometry.ellipse import Ellipse
 from fetalus.images.volume import Cut
 from fetalus.measuring import Correction, Job, Scales, measure_file
@@ -107,7 +107,7 @@ def test_only_what_changed_is_measured_again_and_nothing_is_overwritten(scans, t
 def test_a_correction_outlives_a_change_of_options_but_not_of_the_image(scans, tmp_path):
     out, path = tmp_path / "out", scans / "a/scan.png"
     run(scans, out)
-    automatic_mm, correction = rows(out)[0]["hc_mm"], Correction(Ellipse(400, 270, 150, 150, 0))
+    automatic_mm, correction = rows(out)[0]["hc_mm"], Correction(ellipse_px=Ellipse(400, 270, 150, 150, 0))
     assert [Path(p).name for p in review.cases_to_review(out, "hc")][0] == "belly.png"
     measured = measure_file(path, Job("hc"), Scales(None, SIZE_MM), correction)
     review.save_review(out, str(path), measured, Job("hc"), correction, None)
@@ -193,7 +193,7 @@ def test_a_full_disk_leaves_whole_rows(tmp_path):
 def test_an_exported_case_is_not_replaced_by_a_later_batch(scans, tmp_path):
     out, path = tmp_path / "out", scans / "a/scan.png"
     automatic = measure_file(path, Job("hc"), Scales(SIZE_MM))
-    corrected = measure_file(path, Job("hc"), Scales(SIZE_MM), Correction(Ellipse(400, 270, 150, 150, 0)))
+    corrected = measure_file(path, Job("hc"), Scales(SIZE_MM), Correction(ellipse_px=Ellipse(400, 270, 150, 150, 0)))
     review.export_case(out, corrected, automatic, path, Extras(), Cut(automatic.image, np.eye(4)))
     run(scans, out)
     assert [(row["corrected"], row["output_name"]) for row in rows(out)[:2]] == [("True", "scan"), ("False", "scan-2")]
@@ -263,7 +263,7 @@ def test_the_fingerprint_follows_the_pixels_behind_a_header(tmp_path, name, fiel
 
 @pytest.mark.parametrize("has_new_pixels", [False, True])
 def test_a_review_that_knew_only_the_header_holds_only_for_the_same_pixels(tmp_path, has_new_pixels):
-    path, out, correction = tmp_path / "a.mhd", tmp_path / "out", Correction(Ellipse(400, 270, 150, 150, 0))
+    path, out, correction = tmp_path / "a.mhd", tmp_path / "out", Correction(ellipse_px=Ellipse(400, 270, 150, 150, 0))
     sitk.WriteImage(sitk.GetImageFromArray(HEAD.pixels), path)
     run(path, out)
     review.save_review(out, str(path), measure_file(path, Job("hc"), None, correction), Job("hc"), correction, None)

@@ -10,19 +10,18 @@ from hypothesis import strategies as st
 from makers import abdomen, head, scaled
 from sklearn.ensemble import RandomForestClassifier
 
-from fetalus.choices import CLASSIC_METHODS
-from fetalus.classic.haar import KERNELS, haar_features
-from fetalus.classic.hough import hough_center
-from fetalus.classic.method import forest_from
-from fetalus.classic.paths import best_closed_path
-from fetalus.classic.pipeline import run_pipeline
-from fetalus.classic.systems import PIPELINES
 from fetalus.geometry.contour import pixel_grid
 from fetalus.geometry.ellipse import Ellipse
 from fetalus.images.scan import Image
+from fetalus.measurements.head.classic.haar import KERNELS, haar_features
+from fetalus.measurements.head.classic.hough import hough_center
+from fetalus.measurements.head.classic.method import forest_from
+from fetalus.measurements.head.classic.paths import best_closed_path
+from fetalus.measurements.head.classic.pipeline import run_pipeline
+from fetalus.measurements.head.classic.systems import PIPELINES
+from fetalus.measurements.head.methods import CLASSIC_METHODS
 from fetalus.measuring import Job, measure_image
-from fetalus.reports.steps import steps_picture
-from fetalus.training.classic import Head, forest_as_onnx, search_parameters
+from fetalus.training.head.classic import Head, forest_as_onnx, search_parameters
 
 
 def direct_response(pixels, x, y, kernel, size_px, is_turned):
@@ -95,7 +94,7 @@ def test_the_exported_forest_equals_scikit_learn():
 def test_each_system_measures_a_head(method):
     measured = measure_image(scaled(head(4)), Job("hc", method))
     assert measured.result.hc_mm == pytest.approx(175, rel=0.03) and measured.result.method == method
-    assert steps_picture(measured.image, measured.finding.steps).shape[1:] == (1280, 3)
+    assert measured.finding.steps.picture(measured.image).shape[1:] == (1280, 3)
 
 
 def test_the_safety_rules_hold():

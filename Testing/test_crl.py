@@ -8,25 +8,27 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from makers import DATA, abdomen, fetus, head, needs_data, save, scaled
 
-from fetalus.choices import CRL_MODELS
-from fetalus.crl.criteria import CALIPERS, CRITERIA
-from fetalus.crl.interval import FOR_EXTENSION, FOR_FLEXION
 from fetalus.datasets.crl import crl_cases
 from fetalus.datasets.folds import split_cases
 from fetalus.evaluation.crl import measure_cases
 from fetalus.growth.dating import Pregnancy
 from fetalus.images.scale import Calibration, Region
 from fetalus.images.scan import Image
+from fetalus.measurements.crl.criteria import CALIPERS, CRITERION_NAMES
+from fetalus.measurements.crl.interval import FOR_EXTENSION, FOR_FLEXION
+from fetalus.measurements.crl.measurement import MEASUREMENT
+from fetalus.measurements.crl.methods import CRL_MODELS
+from fetalus.measurements.crl.structures import GAP
+from fetalus.measurements.findings import NOTHING_FOUND
 from fetalus.measuring import Correction, Job, measure_image
-from fetalus.measuring.stills import assess, nothing_found
+from fetalus.measuring.stills import assess
 from fetalus.phantoms.fetus import Pose, fetus_phantom
-from fetalus.structures import GAP
 
 
 def audit(pixels, labels, size_mm=None, **changes):
     image = pixels if isinstance(pixels, Image) else Image.from_array(pixels, size_mm or fetus().pixel_size_mm)
     return assess(
-        image, nothing_found("crl"), Pregnancy(), Correction(labels=np.ascontiguousarray(labels), **changes)
+        MEASUREMENT, image, NOTHING_FOUND, Pregnancy(), Correction(labels=np.ascontiguousarray(labels), **changes)
     ).result
 
 
@@ -144,7 +146,9 @@ def test_an_end_out_of_view_gets_no_crl(columns, missing, by_blanking):
 def test_the_networks_find_crown_and_rump(model, pose):
     p = fetus(**pose)
     result = measure_image(scaled(p), Job("crl", model=model)).result
-    assert result.crl_mm == pytest.approx(Pose(**pose).crl_mm, rel=0.03) and list(result.criteria) == list(CRITERIA)
+    assert result.crl_mm == pytest.approx(Pose(**pose).crl_mm, rel=0.03) and list(result.criteria) == list(
+        CRITERION_NAMES
+    )
     assert math.dist(result.crown_px, p.ends_px[0]) < 0.1 * math.dist(*p.ends_px)
     assert result.crl_interval_mm[1] == pytest.approx(1.06 * result.crl_mm) and result.ga_days
     assert any("older fetuses" in note for note in result.notes) == (result.crl_mm < 45)
@@ -182,7 +186,7 @@ def test_a_mask_that_does_not_fit_is_an_error(tmp_path, records):
 
 def test_calipers_by_hand_need_no_mask():
     image = Image.from_array(fetus().pixels, 0.1)
-    result = assess(image, nothing_found("crl"), Pregnancy(), Correction(ends_px=((100, 200), (700, 200)))).result
+    result = assess(MEASUREMENT, image, NOTHING_FOUND, Pregnancy(), Correction(ends_px=((100, 200), (700, 200)))).result
     assert result.crl_mm == pytest.approx(60) and result.criteria["horizontal"].passed and result.ga_days is None
 
 

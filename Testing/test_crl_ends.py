@@ -8,18 +8,19 @@ import numpy as np
 import pytest
 from makers import DATA, fetus, needs_data, save, scaled
 
-from fetalus.crl.interval import FOR_CALIPER
-from fetalus.crl.outline import outline_of
 from fetalus.datasets.crl import crl_cases
 from fetalus.growth.dating import Pregnancy
 from fetalus.images.files import read_image
 from fetalus.images.scan import Image
+from fetalus.measurements.crl.interval import FOR_CALIPER
+from fetalus.measurements.crl.measurement import MEASUREMENT
+from fetalus.measurements.crl.outline import outline_of
+from fetalus.measurements.crl.structures import BODY, HEAD
+from fetalus.measurements.findings import NOTHING_FOUND
 from fetalus.measuring import Correction, Job, measure_image
-from fetalus.measuring.stills import assess, find, nothing_found
+from fetalus.measuring.stills import assess
 from fetalus.phantoms.fetus_shadows import covered, random_cover
 from fetalus.reports import wording
-from fetalus.result import Tolerance
-from fetalus.structures import BODY, HEAD
 
 CRL = Job("crl")
 EMBRYO = {"crl_mm": 22, "flexion_deg": 35, "has_palate": False, "width_share": 0.4, "tilt_deg": 30, "face_up": False}
@@ -51,7 +52,7 @@ def test_an_end_in_shadow_is_not_seen_and_no_score_is_shown(end, name):
     result = measure_image(in_shadow(end), CRL).result
     assert (result.status, result.crl_mm, result.score) == ("refused", None, None)
     assert result.reason.startswith(f"The {name} cannot be seen")
-    assert "Score" not in dict(wording.detail_rows(replace(result, score=5)))
+    assert "Score" not in dict(wording.detail_rows(result))
 
 
 def test_a_covered_end_gets_no_date_or_an_interval_that_holds():
@@ -67,7 +68,7 @@ def test_a_covered_end_gets_no_date_or_an_interval_that_holds():
 def test_a_curled_embryo_with_two_clear_ends_is_dated():
     result = measure_image(scaled(fetus(**EMBRYO)), CRL).result
     assert result.score < 4 and not result.criteria["neutral_position"].passed
-    assert result.ga_days and result.is_good_view and half_width(result) == pytest.approx(0.06)
+    assert result.ga_days and result.usable and half_width(result) == pytest.approx(0.06)
     assert result.crl_mm == pytest.approx(22, rel=0.04)
     unclear = measure_image(scaled(fetus(**EMBRYO)), CRL, Correction(overrides={"left_caliper": False})).result
     assert unclear.ga_days is None and "two clear ends" in unclear.reason
@@ -102,15 +103,16 @@ def test_a_mask_gets_one_interval_whichever_way_it_comes(tmp_path):
     results = (
         measure_image(image, Job("crl", mask=save(tmp_path / "m.png", labels))).result,
         measure_image(image, CRL, Correction(labels=labels)).result,
-        assess(image, nothing_found("crl"), Pregnancy(), Correction(labels=labels)).result,
+        assess(MEASUREMENT, image, NOTHING_FOUND, Pregnancy(), Correction(labels=labels)).result,
     )
     assert len({result.crl_interval_mm for result in results}) == 1 and half_width(results[0]) == pytest.approx(0.06)
 
 
 def test_a_calibrated_model_keeps_its_interval():
     image = scaled(fetus())
-    finding = replace(find(image, CRL), tolerance=Tolerance(0, 0.09))
-    assert half_width(assess(image, finding, Pregnancy()).result) == pytest.approx(0.09)
+    found = measure_image(image, CRL).finding
+    finding = replace(found, details=found.details | {"tolerance": {"floor_mm": 0, "share": 0.09}})
+    assert half_width(assess(MEASUREMENT, image, finding, Pregnancy(), Correction()).result) == pytest.approx(0.09)
 
 
 @needs_data

@@ -12,7 +12,7 @@ from fetalus.geometry.ellipse import Ellipse, fit_ellipse, mean_ellipse
 from fetalus.geometry.lines import longest_chord
 from fetalus.geometry.overlap import ellipse_dice, hausdorff, overlap_scores
 from fetalus.geometry.plane import Plane
-from fetalus.images.views import Pyramid, whole_view
+from fetalus.images.crops import Pyramid, whole_crop
 
 ellipses = st.builds(
     lambda cx, cy, a, ratio, angle: Ellipse.from_axes(cx, cy, a, a * ratio, angle),
@@ -94,7 +94,7 @@ def test_a_plane_has_unit_axes_at_right_angles_to_its_normal(normal):
 def test_a_shrunken_view_keeps_positions(width, height):
     center = np.array([0.4 * width, 0.55 * height])
     blob = 255 * np.exp(-((pixel_grid((width, height)) - center) ** 2).sum(-1) / (2 * (min(width, height) / 12) ** 2))
-    to_image = whole_view((width, height), (224, 192))
-    view = Pyramid(np.rint(blob).astype(np.uint8)).view(to_image, (224, 192))
+    to_image = whole_crop((width, height), (224, 192))
+    view = Pyramid(np.rint(blob).astype(np.uint8)).crop(to_image, (224, 192))
     found = (pixel_grid((224, 192)) * view[..., None]).sum((0, 1)) / view.sum()
     assert affine.apply(to_image, found) == pytest.approx(center, abs=0.3)

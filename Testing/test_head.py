@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from makers import DATA, abdomen, fetus, head, needs_data, scaled
 
-from fetalus.datasets.folds import split_cases
 from fetalus.datasets.head import head_cases
 from fetalus.evaluation.head import measure_heads
 from fetalus.geometry.ellipse import Ellipse
@@ -75,14 +74,14 @@ def test_a_small_head_is_measured_but_sent_to_the_crl():
 
 def test_an_ellipse_placed_after_a_refusal_is_dated_once_its_plane_is_confirmed():
     image, circle = Image.from_array(abdomen(2), 0.25), Ellipse(400, 270, 100, 100, 0)
-    placed = measure_image(image, JOB, Correction(circle)).result
+    placed = measure_image(image, JOB, Correction(ellipse_px=circle)).result
     assert placed.hc_mm == pytest.approx(50 * np.pi) and placed.corrected and placed.ga_days is None
-    assert measure_image(image, JOB, Correction(circle, "standard")).result.ga_days
+    assert measure_image(image, JOB, Correction(ellipse_px=circle, plane="standard")).result.ga_days
 
 
 @needs_data
 def test_accuracy_and_refusals_on_held_out_real_images():
-    outcomes = measure_heads(split_cases(head_cases(DATA, "train"), 0, 7)[1], Job("hc"))
+    outcomes = measure_heads(head_cases(DATA, "test"), Job("hc"))
     errors_mm = [o.errors["ADF mm"] for o in outcomes if o.errors]
-    assert len(errors_mm) >= 88 and np.mean(errors_mm) < 2.0 and max(errors_mm) < 12
+    assert len(errors_mm) >= 155 and np.mean(errors_mm) < 2.0 and max(errors_mm) < 12
     assert np.mean([o.result.status == "refused" for o in outcomes if o.case.view == "other"]) >= 0.99

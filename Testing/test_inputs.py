@@ -105,7 +105,7 @@ def test_an_archive_is_measured_resumed_and_reviewed_and_leaves_nothing(disc, tm
     assert pydicom.dcmread(next(out.glob("*.sr.dcm"))).PatientID == "SIM-4711"
     assert run(study, out, structured_report=True) == []
 
-    path, correction = review.cases_to_review(out, "hc")[-1], Correction(Ellipse(400, 270, 150, 150, 0))
+    path, correction = review.cases_to_review(out, "hc")[-1], Correction(ellipse_px=Ellipse(400, 270, 150, 150, 0))
     measured = measure_file(review.case_to_review(out, "hc", path).input, Job("hc"), None, correction)
     review.save_review(out, path, measured, Job("hc"), correction, None)
     assert "No DICOM SR" not in rows(out)[0]["notes"]

@@ -80,7 +80,7 @@ def test_pictures_leave_out_the_screen_around_the_region(tmp_path):
     measured = measure_file(
         save(tmp_path / "a.dcm", dicom(screen, regions=[region((80, 80, 879, 619), 0.15)])), Job("hc")
     )
-    picture = overlay_picture(measured.image, measured.result)
+    picture = overlay_picture(measured)
     assert picture.shape[1] == 800 and not (picture[:540] == 255).all(axis=2).any()
 
 

@@ -10,19 +10,19 @@ from makers import ROOT, abdomen, dicom, fetus, head, region, save
 from scipy.spatial.transform import Rotation
 
 from fetalus import InputError
-from fetalus.crl.criteria import CRITERIA
 from fetalus.growth.dating import Pregnancy
 from fetalus.images.headers import write_volume
 from fetalus.images.masks import read_structures
+from fetalus.measurements.crl.criteria import CRITERION_NAMES
+from fetalus.measurements.crl.structures import PALATE, STRUCTURES
 from fetalus.measuring import Job, measure_file
 from fetalus.phantoms.head_volume import head_volume_phantom
 from fetalus.scene import loading, nodes
-from fetalus.scene.exam import Exam
+from fetalus.scene.exam_table import ExamTable
 from fetalus.scene.plots import plot_growth
 from fetalus.scene.segments import read_segments
-from fetalus.scene.views import look_at
+from fetalus.scene.slices import look_at
 from fetalus.scene.workspace import Workspace
-from fetalus.structures import PALATE
 
 HEAD = head(4)
 
@@ -63,7 +63,7 @@ def test_dicom_gives_the_command_lines_number_whatever_slicers_spacing(scene, tm
     path = save(
         tmp_path / "a.dcm", dicom(pixels, regions=[region((0, 0, 799, 539), HEAD.pixel_size_mm)], photometric="RGB")
     )
-    node = add(scene, pixels, 0.5, uid="1.2")
+    node = add(scene, pixels, 1.0, uid="1.2")
     changed_at = node.GetImageData().GetMTime()
     result, expected = working_on(scene, node, files={"1.2": str(path)}).measure(), measure_file(path, Job("hc")).result
     assert (result.hc_mm, result.due_date, result.scale_source) == (
@@ -71,7 +71,7 @@ def test_dicom_gives_the_command_lines_number_whatever_slicers_spacing(scene, tm
         expected.due_date,
         "DICOM ultrasound region",
     )
-    assert node.GetSpacing() == (0.5, 0.5, 1) and node.GetImageData().GetMTime() == changed_at
+    assert node.GetSpacing() == (1, 1, 1) and node.GetImageData().GetMTime() == changed_at
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_an_untrusted_spacing_gives_pixels_until_a_scale_is_set(scene, origin):
     ruler = workspace.cut.to_ras(np.array([(780, 20), (780, 520)]))
     workspace.set_scale(workspace.source.size_from_ruler(ruler, 500 * HEAD.pixel_size_mm))
     assert workspace.result.hc_mm == pytest.approx(175, rel=0.01)
-    assert not workspace.marks.ofd.node.GetDisplayNode().GetPropertiesLabelVisibility()
+    assert not workspace.editors.shape.long_axis.node.GetDisplayNode().GetPropertiesLabelVisibility()
     workspace.select(add(scene, HEAD.pixels))
     assert workspace.result is None and workspace.measure().status == "unscaled"
 
@@ -93,7 +93,7 @@ def test_the_curve_lies_on_the_skull_under_a_transform(scene):
     to_world = transform(scene, node, (0.3, 0.5, -0.2))
     workspace = working_on(scene, node)
     workspace.measure()
-    curve = workspace.marks.curve.node
+    curve = workspace.editors.shape.curve.node
     world = np.array([(*curve.GetNthControlPointPositionWorld(n), 1) for n in range(curve.GetNumberOfControlPoints())])
     ijk = world @ np.linalg.inv(to_world @ workspace.source.ijk_to_ras).T
     assert np.abs(HEAD.ellipse_px.signed_distance(ijk[:, :2])).max() < 4 and np.abs(ijk[:, 2]).max() < 1e-6
@@ -101,17 +101,19 @@ def test_the_curve_lies_on_the_skull_under_a_transform(scene):
 
 def test_dragging_keeps_an_ellipse_and_reset_undoes_it(scene):
     workspace = working_on(scene, add(scene, HEAD.pixels, HEAD.pixel_size_mm))
-    automatic, marks = workspace.measure(), workspace.marks
-    pull(marks.ofd, 0, (6, 9, 0))
+    automatic, editors = workspace.measure(), workspace.editors
+    pull(editors.shape.long_axis, 0, (6, 9, 0))
     result = workspace.result
     assert (
         result.corrected
-        and result.ofd_mm == pytest.approx(math.dist(*marks.ofd.points))
+        and result.ofd_mm == pytest.approx(math.dist(*editors.shape.long_axis.points))
         and result.bpd_mm == pytest.approx(automatic.bpd_mm)
     )
-    assert np.diff(marks.ofd.points, axis=0)[0] @ np.diff(marks.bpd.points, axis=0)[0] == pytest.approx(0, abs=1e-6)
-    assert marks.curve.node.GetCurveLengthWorld() == pytest.approx(result.hc_mm, rel=1e-3)
-    pull(marks.grip, 0, (-3, 0, 0))
+    assert np.diff(editors.shape.long_axis.points, axis=0)[0] @ np.diff(editors.shape.short_axis.points, axis=0)[
+        0
+    ] == pytest.approx(0, abs=1e-6)
+    assert editors.shape.curve.node.GetCurveLengthWorld() == pytest.approx(result.hc_mm, rel=1e-3)
+    pull(editors.shape.grip, 0, (-3, 0, 0))
     assert workspace.result.ellipse_px.cx - result.ellipse_px.cx == pytest.approx(3 / HEAD.pixel_size_mm)
     assert workspace.measure().corrected
     workspace.reset()
@@ -121,24 +123,29 @@ def test_dragging_keeps_an_ellipse_and_reset_undoes_it(scene):
 def test_an_ellipse_is_placed_by_hand_after_a_refusal(scene):
     workspace = working_on(scene, add(scene, abdomen(2), 0.2))
     assert workspace.measure().status == "refused"
-    workspace.marks.start_placing(workspace.start_by_hand(), workspace.source.node)
+    workspace.editors.shape.start_placing(workspace.start_by_hand(), workspace.source.node)
     for x in (-50, -110):
-        workspace.marks.ofd.node.AddControlPoint(vtk.vtkVector3d(x, -55, 0))
+        workspace.editors.shape.long_axis.node.AddControlPoint(vtk.vtkVector3d(x, -55, 0))
     assert (workspace.result.ofd_mm, workspace.result.bpd_mm) == pytest.approx((60, 48))
 
 
 def test_editing_the_segmentation_audits_again(scene):
     workspace = working_on(scene, add(scene, fetus().pixels, fetus().pixel_size_mm), "crl")
     assert workspace.measure().score == 7
-    node = workspace.marks.segmentation
-    assert np.array_equal(read_segments(node, workspace.cut, workspace.source.node), workspace.measured.labels)
-    for criterion in CRITERIA:
-        workspace.marks.show_evidence(criterion)
-        assert bool(workspace.marks.evidence.node.GetDisplayVisibility()) == (criterion != "palate")
+    node = workspace.editors.mask.segmentation
+    assert np.array_equal(
+        read_segments(node, workspace.cut, workspace.source.node, STRUCTURES), workspace.measured.labels
+    )
+    for criterion in CRITERION_NAMES:
+        workspace.editors.show_evidence(criterion)
+        assert bool(workspace.editors.evidence.markups[0].node.GetDisplayVisibility()) == (criterion != "palate")
     node.GetSegmentation().ClearSegment("palate")
     assert workspace.result.corrected and not workspace.result.criteria["palate"].passed
     workspace.reset()
-    assert workspace.result.score == 7 and (read_segments(node, workspace.cut, workspace.source.node) == PALATE).any()
+    assert (
+        workspace.result.score == 7
+        and (read_segments(node, workspace.cut, workspace.source.node, STRUCTURES) == PALATE).any()
+    )
 
 
 def test_an_automatic_crl_is_dated_and_unreviewed_until_accepted(scene):
@@ -148,7 +155,7 @@ def test_an_automatic_crl_is_dated_and_unreviewed_until_accepted(scene):
     workspace.accept()
     assert workspace.result.due_date.startswith("2026-09") and workspace.result.reviewed
     assert plot_growth(scene, workspace.result, "crl").GetNumberOfPlotSeriesNodes() == 4
-    workspace.marks.segmentation.GetSegmentation().ClearSegment("palate")
+    workspace.editors.mask.segmentation.GetSegmentation().ClearSegment("palate")
     assert not workspace.is_accepted
 
 
@@ -181,18 +188,18 @@ def test_another_study_clears_the_dates_and_the_first_keeps_its_own(scene, tmp_p
     assert workspace.measure().lmp_age_days is None and workspace.exam.accepted == []
     workspace.select(first)
     assert workspace.result.lmp_age_days == 140 and workspace.is_accepted
-    assert Exam.start(scene).pregnancy.lmp is None
+    assert ExamTable.start(scene).pregnancy.lmp is None
 
 
 def test_corrections_stay_with_their_frame(scene, tmp_path):
     path = save(tmp_path / "a.dcm", dicom(np.stack([HEAD.pixels, head(3).pixels, abdomen(1)]), HEAD.pixel_size_mm))
     workspace = working_on(scene, loading.add_to_scene(scene, loading.decode(path)))
     workspace.measure()
-    pull(workspace.marks.ofd, 0, (4, 0, 0))
+    pull(workspace.editors.shape.long_axis, 0, (4, 0, 0))
     corrected = workspace.result
     workspace.source.browser.SetSelectedItemNumber(1)
     workspace.refresh()
-    assert workspace.result is None and not workspace.marks.curve.node.GetDisplayVisibility()
+    assert workspace.result is None and not workspace.editors.shape.curve.node.GetDisplayVisibility()
     assert (workspace.measure(is_live=True).frame, workspace.result.corrected) == (1, False)
     workspace.source.browser.SetSelectedItemNumber(0)
     assert workspace.measure(is_live=True) == corrected and len(list(workspace.source.frames())) == 3
@@ -201,8 +208,8 @@ def test_corrections_stay_with_their_frame(scene, tmp_path):
 def test_a_loop_that_slicer_stacked_is_no_volume(scene, tmp_path):
     frames = np.stack([abdomen(1), HEAD.pixels])
     workspace = working_on(scene, add(scene, frames, file=save(tmp_path / "a.dcm", dicom(frames, HEAD.pixel_size_mm))))
-    workspace.view = scene.AddNewNodeByClass("vtkMRMLSliceNode")
-    look_at(workspace.view, workspace.source.frame(1), workspace.source.node)
+    workspace.plane_node = scene.AddNewNodeByClass("vtkMRMLSliceNode")
+    look_at(workspace.plane_node, workspace.source.frame(1), workspace.source.node)
     assert (
         not workspace.source.is_volume
         and workspace.measure().frame == 1
@@ -220,14 +227,14 @@ def test_a_volume_is_measured_in_the_plane_on_display(scene, kind):
     to_world = transform(scene, node, (0.4, -0.7, 0.2))
     origin, normal = (to_world @ (*phantom.plane.origin_ras, 1))[:3], to_world[:3, :3] @ phantom.plane.normal_ras
     workspace = working_on(scene, node)
-    workspace.view = scene.AddNewNodeByClass(kind)
+    workspace.plane_node = scene.AddNewNodeByClass(kind)
     if kind == "vtkMRMLSliceNode":
-        look_at(workspace.view, phantom.volume.cut(phantom.plane), node)
+        look_at(workspace.plane_node, phantom.volume.cut(phantom.plane), node)
     else:
-        workspace.view.SetCenterWorld(origin)
-        workspace.view.SetNormalWorld(normal)
+        workspace.plane_node.SetCenterWorld(origin)
+        workspace.plane_node.SetNormalWorld(normal)
     assert workspace.measure().hc_mm == pytest.approx(200, rel=0.02)
-    curve = workspace.marks.curve.node
+    curve = workspace.editors.shape.curve.node
     offsets = (
         np.array([curve.GetNthControlPointPositionWorld(n) for n in range(curve.GetNumberOfControlPoints())]) - origin
     )
@@ -241,7 +248,7 @@ def test_a_saved_scene_opens_with_its_corrections_scale_and_exam(scene, new_scen
     workspace.set_scale((phantom.pixel_size_mm,) * 2)
     workspace.exam.pregnancy = Pregnancy(scan_date=date(2026, 3, 1), lmp=date(2025, 11, 1))
     workspace.measure()
-    pull(workspace.marks.ofd if task == "hc" else workspace.marks.line, 0, (1, 0, 0))
+    pull(workspace.editors.shape.long_axis if task == "hc" else workspace.editors.shape.line, 0, (1, 0, 0))
     workspace.accept("B")
     assert scene.WriteToMRB(str(tmp_path / "a.mrb"))
     other = new_scene()
@@ -266,7 +273,9 @@ def test_exported_markups_and_segmentation_open_onto_the_image(scene, tmp_path, 
         node.AddDefaultStorageNode(str(tmp_path / f"a.crl.{ending}"))
         assert node.GetStorageNode().ReadData(node)
         if kind == "Segmentation":
-            assert np.array_equal(read_segments(node, workspace.cut, workspace.source.node), workspace.measured.labels)
+            assert np.array_equal(
+                read_segments(node, workspace.cut, workspace.source.node, STRUCTURES), workspace.measured.labels
+            )
         else:
             assert workspace.cut.to_pixels(np.array(node.GetNthControlPointPosition(0))) == pytest.approx(
                 record["crown_px"]
@@ -277,13 +286,22 @@ def test_exported_markups_and_segmentation_open_onto_the_image(scene, tmp_path, 
 def test_a_segmentation_that_slicer_saved_is_read_as_a_mask(scene, tmp_path, is_cropped):
     workspace = working_on(scene, add(scene, fetus().pixels), "crl")
     workspace.measure()
-    node = workspace.marks.segmentation
+    node = workspace.editors.mask.segmentation
     node.AddDefaultStorageNode(str(tmp_path / "a.seg.nrrd"))
     node.GetStorageNode().SetCropToMinimumExtent(is_cropped)
     assert node.GetStorageNode().WriteData(node)
     write_volume(workspace.measured.labels[None], np.eye(4), tmp_path / "a.nii.gz")
     for name in ("a.seg.nrrd", "a.nii.gz"):
-        assert np.array_equal(read_structures(tmp_path / name, (800, 540)), workspace.measured.labels)
+        assert np.array_equal(read_structures(tmp_path / name, (800, 540), STRUCTURES), workspace.measured.labels)
+
+
+def test_a_scene_of_format_2_opens(scene):
+    assert scene.ReadFromMRB(str(ROOT / "Testing/formats/2/scene.mrb"))
+    expected = (("hc", 140.08, "cavum"), ("crl", 62.39, "palate"))
+    for volume, (task, size_mm, overridden) in zip(nodes.scans_in(scene), expected, strict=True):
+        workspace = working_on(scene, volume, task)
+        assert workspace.result.size_mm == pytest.approx(size_mm, abs=0.01) and workspace.is_accepted
+        assert workspace.result.criteria[overridden].overridden and len(workspace.measured.rivals) == (task == "hc")
 
 
 def test_a_scene_of_format_1_opens(scene):
@@ -294,6 +312,6 @@ def test_a_scene_of_format_1_opens(scene):
             workspace.result.size_mm == pytest.approx(size_mm) and workspace.is_accepted and workspace.result.corrected
         )
     assert workspace.exam.pregnancy.lmp == date(2025, 12, 1) and workspace.measured.labels.max() == 4
-    workspace.source.state.SetAttribute("FetalUltrasound.format", "2")
+    workspace.source.state.SetAttribute("FetalUltrasound.format", "3")
     with pytest.raises(InputError, match="newer version"):
         workspace.refresh()

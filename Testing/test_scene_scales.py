@@ -83,7 +83,7 @@ def test_a_sweep_that_slicer_distorts_is_measured_true_and_marked_in_place(scene
     workspace = working_on(scene, node)
     shown = moved_plane(plane, np.diag([*np.divide(node.GetSpacing(), voxel_mm), 1]))
     assert node.GetSpacing() == (1, 1, 1) and workspace.measure(shown).hc_mm == pytest.approx(200, rel=0.02)
-    offsets = workspace.marks.ofd.points - shown.origin_ras
+    offsets = workspace.editors.shape.long_axis.points - shown.origin_ras
     assert np.abs(offsets @ shown.normal_ras).max() < 1e-3 and np.linalg.norm(offsets.mean(axis=0)) < 2
 
 

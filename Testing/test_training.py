@@ -7,18 +7,18 @@ import torch
 from makers import abdomen, fetus, head, save, scaled
 
 from fetalus import InputError
-from fetalus.crl.neural import crl_model_path
 from fetalus.datasets.crl import crl_cases
 from fetalus.datasets.folds import split_cases
 from fetalus.datasets.head import ellipse_of_label, head_cases
 from fetalus.evaluation.crl import verdict_table
 from fetalus.geometry.contour import pixel_grid
 from fetalus.inference import load_model
+from fetalus.measurements.crl.neural import crl_model_path
 from fetalus.measuring import Job, measure_image
 from fetalus.reports.training_case import save_training_case
-from fetalus.training.baselines import Baseline
 from fetalus.training.calibration import fit_tolerance
-from fetalus.training.crl_networks import CrlNetwork
+from fetalus.training.crl.baselines import Baseline
+from fetalus.training.crl.networks import CrlNetwork
 from fetalus.training.loop import Schedule, fit, predict
 from fetalus.training.onnx_files import load_weights
 

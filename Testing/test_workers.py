@@ -11,8 +11,8 @@ from makers import ROOT, head, save
 from test_inputs import zipped
 
 from fetalus.batch import pool
+from fetalus.batch.request import do
 from fetalus.batch.run import Batch, Options
-from fetalus.batch.work import do
 from fetalus.measuring import Job
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses shell scripts and signals")

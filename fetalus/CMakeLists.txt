@@ -7,46 +7,34 @@ slicerMacroBuildScriptedModule(
     __main__.py
     arrays.py
     batch/__init__.py
+    batch/discovery.py
+    batch/fingerprints.py
     batch/folder.py
     batch/inputs.py
     batch/journal.py
+    batch/patients.py
     batch/pool.py
+    batch/request.py
     batch/review.py
     batch/run.py
-    batch/work.py
+    batch/worker.py
     benchmark/__init__.py
     benchmark/baseline.py
     benchmark/cases.py
     benchmark/inputs.py
     benchmark/slicer_logic.py
-    choices.py
-    classic/__init__.py
-    classic/haar.py
-    classic/hough.py
-    classic/method.py
-    classic/paths.py
-    classic/pipeline.py
-    classic/systems.py
     cli/__init__.py
     cli/age.py
     cli/arguments.py
     cli/benchmark.py
     cli/demo.py
     cli/evaluate.py
+    cli/hc18.py
     cli/info.py
     cli/main.py
     cli/measure.py
     cli/train.py
     cli/values.py
-    crl/__init__.py
-    crl/biometry.py
-    crl/criteria.py
-    crl/detect.py
-    crl/evidence.py
-    crl/field.py
-    crl/neural.py
-    crl/outline.py
-    crl/views.py
     datasets/__init__.py
     datasets/crl.py
     datasets/folders.py
@@ -55,10 +43,18 @@ slicerMacroBuildScriptedModule(
     evaluation/__init__.py
     evaluation/baselines.py
     evaluation/bland_altman.py
+    evaluation/comparison.py
     evaluation/crl.py
     evaluation/head.py
+    evaluation/spoiled_heads.py
     evaluation/tables.py
     evaluation/volumes.py
+    exams/__init__.py
+    exams/exam.py
+    exams/grouping.py
+    exams/history.py
+    exams/means.py
+    front_door.py
     geometry/__init__.py
     geometry/affine.py
     geometry/contour.py
@@ -71,46 +67,102 @@ slicerMacroBuildScriptedModule(
     growth/charts.py
     growth/dates.py
     growth/dating.py
+    growth/references.py
     growth/size.py
-    growth/who.py
-    head/__init__.py
-    head/biometry.py
-    head/detect.py
-    head/neural.py
-    head/plane_search.py
-    head/rim.py
-    head/views.py
     images/__init__.py
+    images/archive.py
+    images/crops.py
+    images/data_files.py
     images/dicom.py
+    images/dicom_scale.py
+    images/dicom_video.py
+    images/dicom_volume.py
+    images/dicomdir.py
+    images/drawing.py
+    images/exam_tags.py
     images/files.py
+    images/header_scale.py
+    images/header_text.py
     images/headers.py
-    images/lossless_jpeg.py
+    images/input.py
+    images/levels.py
     images/masks.py
+    images/native_paths.py
     images/pictures.py
+    images/pillow_jpeg.py
+    images/raw_voxels.py
     images/scale.py
     images/scan.py
+    images/series.py
+    images/spacing.py
     images/tables.py
     images/video.py
-    images/views.py
     images/volume.py
+    images/voxel_scale.py
     inference.py
+    measurements/__init__.py
+    measurements/crl/__init__.py
+    measurements/crl/audit.py
+    measurements/crl/criteria.py
+    measurements/crl/crops.py
+    measurements/crl/detect.py
+    measurements/crl/ends.py
+    measurements/crl/evidence.py
+    measurements/crl/field.py
+    measurements/crl/interval.py
+    measurements/crl/measurement.py
+    measurements/crl/methods.py
+    measurements/crl/neural.py
+    measurements/crl/outline.py
+    measurements/crl/posture.py
+    measurements/crl/references.py
+    measurements/crl/structures.py
+    measurements/crl/visibility.py
+    measurements/crl/vouching.py
+    measurements/findings.py
+    measurements/head/__init__.py
+    measurements/head/checklist.py
+    measurements/head/classic/__init__.py
+    measurements/head/classic/haar.py
+    measurements/head/classic/hough.py
+    measurements/head/classic/method.py
+    measurements/head/classic/paths.py
+    measurements/head/classic/pictures.py
+    measurements/head/classic/pipeline.py
+    measurements/head/classic/systems.py
+    measurements/head/crops.py
+    measurements/head/detect.py
+    measurements/head/measurement.py
+    measurements/head/methods.py
+    measurements/head/neural.py
+    measurements/head/plane_search.py
+    measurements/head/references.py
+    measurements/head/rim.py
+    measurements/head/signs.py
+    measurements/head/who.py
+    measurements/parts.py
+    measurements/protocol.py
+    measurements/shapes.py
     measuring/__init__.py
+    measuring/agreement.py
+    measuring/assessment.py
     measuring/files.py
     measuring/job.py
     measuring/loops.py
     measuring/ordered.py
     measuring/records.py
+    measuring/rivals.py
     measuring/stills.py
     measuring/volumes.py
     panel/__init__.py
     panel/batch_section.py
     panel/busy.py
+    panel/checklist_section.py
     panel/controller.py
-    panel/crl_section.py
     panel/exam_section.py
     panel/frames_section.py
-    panel/head_section.py
     panel/layouts.py
+    panel/mask_section.py
     panel/module.py
     panel/packages.py
     panel/parameters.py
@@ -118,15 +170,18 @@ slicerMacroBuildScriptedModule(
     panel/scale_section.py
     panel/section.py
     panel/self_test.py
+    panel/steps_section.py
     phantoms/__init__.py
     phantoms/fetus.py
     phantoms/fetus_anatomy.py
+    phantoms/fetus_shadows.py
     phantoms/head.py
     phantoms/head_anatomy.py
     phantoms/head_volume.py
     phantoms/organs.py
     phantoms/samples.py
     phantoms/scanner.py
+    phantoms/shadows.py
     phantoms/womb.py
     reports/__init__.py
     reports/case_files.py
@@ -134,52 +189,65 @@ slicerMacroBuildScriptedModule(
     reports/page.py
     reports/slicer_files.py
     reports/spreadsheet.py
-    reports/steps.py
     reports/structured_report.py
     reports/training_case.py
     reports/wording.py
     result.py
+    rows.py
     scene/__init__.py
-    scene/crl_marks.py
-    scene/exam.py
-    scene/head_marks.py
+    scene/editors.py
+    scene/ellipse_editor.py
+    scene/exam_table.py
+    scene/line_editor.py
     scene/loading.py
     scene/markups.py
+    scene/mask_editor.py
+    scene/node_scale.py
     scene/nodes.py
+    scene/origin.py
     scene/plots.py
     scene/segments.py
+    scene/slices.py
     scene/source.py
     scene/steps.py
-    scene/views.py
     scene/workspace.py
-    structures.py
     training/__init__.py
     training/augment.py
-    training/baselines.py
     training/blocks.py
     training/calibration.py
-    training/classic.py
-    training/crl.py
-    training/crl_composites.py
-    training/crl_networks.py
-    training/crl_pictures.py
-    training/crl_samples.py
+    training/crl/__init__.py
+    training/crl/baselines.py
+    training/crl/composites.py
+    training/crl/end_samples.py
+    training/crl/ends.py
+    training/crl/networks.py
+    training/crl/pictures.py
+    training/crl/recipe.py
+    training/crl/samples.py
     training/framing.py
-    training/head.py
-    training/head_network.py
-    training/head_samples.py
+    training/head/__init__.py
+    training/head/classic.py
+    training/head/levels.py
+    training/head/network.py
+    training/head/pictures.py
+    training/head/recipe.py
+    training/head/rim.py
+    training/head/samples.py
     training/loop.py
     training/onnx_files.py
     training/plan.py
-    training/rim.py
+    training/recipe.py
+    training/seen_images.py
   RESOURCES
     models/classic.md
     models/classic.npz
+    models/crl-ends.onnx
     models/crl-transunet.onnx
     models/crl-unet.onnx
     models/crl.md
     models/head.md
     models/head.onnx
+    models/trained-on.json
     panel/Resources/FetalPanel.ui
     panel/Resources/requirements.txt
     reports/templates/base.html

@@ -1,4 +1,4 @@
-"""Names for the array types that cross module borders."""
+"""Names for the types that cross module borders."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,4 +10,7 @@ Gray = NDArray[Any]  # uint8, rows by columns
 Points = NDArray[Any]  # one (x, y) a row
 Affine = NDArray[Any]  # 3x3, acting on the column (x, y, 1)
 Point = tuple[float, float]
-Network = Callable[[Gray], list[Array]]  # one view in, its outputs out
+Color = tuple[int, int, int]
+Record = dict[str, Any]  # of JSON values
+Progress = Callable[[float], None]  # gets the share done; it may raise to cancel
+Network = Callable[[Gray], list[Array]]  # one crop in, its outputs out

@@ -19,7 +19,7 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 CARD_KEY = "fetalus"
 SHIPPED_MODELS = Path(__file__).parent / "models"
 MAX_MODEL_BYTES = 2 * 10**9
@@ -41,15 +41,15 @@ class Model:
         check_format(self.card, path)
         self.version = version_of(path, data)
 
-    def run(self, view: Array) -> list[Array]:
-        return _run(self._session, view)
+    def run(self, crop: Array) -> list[Array]:
+        return _run(self._session, crop)
 
     def part(self, name: str) -> Network:
         return functools.partial(_run, self._parts[name])
 
 
-def _run(session: onnxruntime.InferenceSession, view: Array) -> list[Array]:
-    return [output[0] for output in session.run(None, {"image": view.astype(np.float32)[None, None]})]
+def _run(session: onnxruntime.InferenceSession, crop: Array) -> list[Array]:
+    return [output[0] for output in session.run(None, {"image": crop.astype(np.float32)[None, None]})]
 
 
 def open_session(onnx_bytes: bytes, threads: int) -> onnxruntime.InferenceSession:

@@ -34,11 +34,16 @@ class _File:
     position: str | None = None
 
 
-def find_inputs(paths: Iterable[Path]) -> list[Input]:
+def find_inputs(paths: Iterable[Input | Path]) -> list[Input]:
     """Each once, in order. An empty folder, archive or index stands for itself, so that it gets its error."""
     found: dict[str, _File] = {}
     loose: list[_File] = []
-    for path in paths:
+    for number, source in enumerate(map(Input.of, paths)):
+        if not source.is_one_file:  # an array, or what an earlier call found
+            source = source if source.files else replace(source, name=f"{source.name} {number}")
+            found[source.name] = _File(source)
+            continue
+        path = source.path
         files = [file for listed in list_files([path]) for file in _expanded(listed, is_given=listed == path)]
         if not files:
             files = [_faulty(path, _NO_IMAGES)]
@@ -47,7 +52,8 @@ def find_inputs(paths: Iterable[Path]) -> list[Input]:
             loose.append(_faulty(path, _NO_IMAGES))
         for file in files:
             if file.is_image:
-                found.setdefault(file.input.absolute().name, file)
+                own = replace(file, input=replace(file.input, given=source.given))
+                found.setdefault(file.input.absolute().name, own)
     stems = {os.path.splitext(name)[0] for name in found}
     scans = [file for name, file in found.items() if not _is_annotation(name, stems)]
     return _with_slices_joined(scans or [*found.values()] or loose)

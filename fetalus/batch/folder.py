@@ -14,17 +14,16 @@ import filelock
 
 from fetalus import InputError
 from fetalus.batch.inputs import EARLIER_FOLDER, EARLIER_RUN_FORMAT, JOURNAL_NAME
-from fetalus.batch.journal import Entry, Journal, append_whole
-from fetalus.images.tables import PixelSizes, folded
+from fetalus.batch.journal import Journal, JournalLine, append_whole
+from fetalus.images.tables import folded
 from fetalus.reports import spreadsheet
 from fetalus.reports.case_files import overlay_ending
 from fetalus.reports.page import Case, report_html
+from fetalus.rows import result_row
 
 log = logging.getLogger(__name__)
-TABLE_NAME, REPORT_NAME, SUBMISSION_NAME = "results.csv", "report.html", "submission.csv"
-LACKING_NAME, _LOCK_NAME = "submission-missing.csv", ".lock"
+TABLE_NAME, REPORT_NAME, _LOCK_NAME = "results.csv", "report.html", ".lock"
 _WAIT_FOR_LOCK_S = 2
-_LACKING_NAMED = 10
 
 
 class OutputFolder:
@@ -66,20 +65,20 @@ class OutputFolder:
             self._taken_names.add(folded(self.journal.names[input_path]))
         return self.journal.names[input_path]
 
-    def has_files(self, entry: Entry) -> bool:
+    def has_files(self, entry: JournalLine) -> bool:
         return self.journal.names.get(entry.path) == entry.name and all(
             (self.path / (entry.name + ending)).exists() for ending in entry.endings
         )
 
-    def add(self, entry: Entry, files: dict[str, bytes], in_use: Path | None = None) -> None:
+    def add(self, entry: JournalLine, files: dict[str, bytes], in_use: Path | None = None) -> None:
         """Files first, so that a row never names what is missing. `in_use` is an input, which must stay as it is."""
-        before = self.journal.newest(entry.result.task, entry.path)
+        before = self.journal.newest(entry.task, entry.path)
         for ending in {*(before.endings if before else ()), *files}:
             path = self.path / (entry.name + ending)
             if in_use and path.exists() and path.samefile(in_use):
                 continue
             if ending in files:
-                self._write(path, [files[ending]])
+                self.write(path, [files[ending]])
             elif path.exists():
                 self._set_aside(path)
         entry = replace(entry, endings=tuple(files))
@@ -93,33 +92,14 @@ class OutputFolder:
         cases = (
             Case(e.result, self.path / (e.name + overlay_ending(e.result)) if e.endings else None) for e in self.journal
         )
-        self._write(self.path / REPORT_NAME, [report_html(cases)], keep_earlier)
-
-    def write_submission(self, listed: PixelSizes | None) -> None:
-        """The measured heads, and a list of the others: those without a number, and those that only the table has."""
-        lines, lacking, paths = [spreadsheet.csv_line(spreadsheet.SUBMISSION_HEADER)], [], []
-        for entry in (entry for entry in self.journal if entry.result.task == "hc"):
-            paths.append(Path(entry.path))
-            lines.append(spreadsheet.submission_line(entry.result))
-            if not lines[-1]:
-                lacking.append((Path(entry.result.file or "").name, entry.result.reason or ""))
-        absent = listed.names_without(paths) if listed else []
-        lacking += [(name, "The table lists it, but it is not among the inputs.") for name in absent]
-        self._write(self.path / SUBMISSION_NAME, lines)
-        self._write(self.path / LACKING_NAME, spreadsheet.lacking_lines(lacking))
-        if lacking:
-            names = ", ".join(repr(name) for name, _ in lacking[:_LACKING_NAMED])
-            names += ", ..." if lacking[_LACKING_NAMED:] else ""
-            log.warning(
-                "%s lacks %d of the heads: %s. %s says why.", SUBMISSION_NAME, len(lacking), names, LACKING_NAME
-            )
+        self.write(self.path / REPORT_NAME, [report_html(cases)], keep_earlier)
 
     def _write_table(self, keep_earlier: bool = True) -> None:
-        self._write(
+        self.write(
             self.path / TABLE_NAME, itertools.chain([spreadsheet.header_line()], map(_row, self.journal)), keep_earlier
         )
 
-    def _write(self, path: Path, chunks: Iterable[bytes], keep_earlier: bool = True) -> None:
+    def write(self, path: Path, chunks: Iterable[bytes], keep_earlier: bool = True) -> None:
         draft = self.path / f".writing-{os.getpid()}"
         try:
             with draft.open("wb") as file:
@@ -142,5 +122,5 @@ class OutputFolder:
         shutil.move(path, self._earlier / path.name)
 
 
-def _row(entry: Entry) -> bytes:
-    return spreadsheet.csv_line(spreadsheet.result_cells(entry.result, entry.automatic, entry.name).values())
+def _row(entry: JournalLine) -> bytes:
+    return spreadsheet.row_line(result_row(entry.result, entry.automatic, entry.name))

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from fetalus.images.archive import ARCHIVE_ENDING
 from fetalus.images.files import DICOM_ENDINGS, HEADER_ENDINGS, PICTURE_ENDINGS, VIDEO_ENDINGS, is_dicom
+from fetalus.measurements import REGISTRY
+from fetalus.result import OTHER_VIEW
 
 JOURNAL_NAME = "results.jsonl"
 EARLIER_FOLDER = "earlier"
@@ -17,7 +19,7 @@ _EARLIER_RUN = re.compile(r"\d{4}-\d\d-\d\d_\d\d\.\d\d\.\d\d\.\d{6}")
 # IHE_PDI holds the previews of a disc's images, which are resized and have no scale.
 _HIDDEN = re.compile(r"\..*|__macosx|ihe_pdi", re.IGNORECASE)
 _NOT_SCANS = re.compile(r"dicomdir|readme|license|version|lockfile", re.IGNORECASE)
-_OUTPUTS = re.compile(r".*\.(labels\.png|(hc|crl)\.(png|steps\.png|seg\.nrrd|plane\.nrrd|sr\.dcm))")
+_OUTPUTS = re.compile(r".*\.(labels\.png|(?P<task>\w+)\.(png|steps\.png|seg\.nrrd|plane\.nrrd|sr\.dcm))")
 
 
 def list_files(paths: Iterable[Path]) -> Iterator[Path]:
@@ -58,7 +60,12 @@ def _is_wanted_folder(parent_name: str, name: str) -> bool:
 
 
 def _is_wanted_file(name: str, holds_results: bool) -> bool:
-    return not (_HIDDEN.fullmatch(name) or _NOT_SCANS.fullmatch(name) or (holds_results and _OUTPUTS.fullmatch(name)))
+    return not (_HIDDEN.fullmatch(name) or _NOT_SCANS.fullmatch(name) or (holds_results and _is_output(name)))
+
+
+def _is_output(name: str) -> bool:
+    match = _OUTPUTS.fullmatch(name)
+    return match is not None and match["task"] in (None, OTHER_VIEW, *REGISTRY)
 
 
 def _walk(folder: Path, visited: set[str]) -> Iterator[Path]:

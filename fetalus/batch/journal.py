@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fetalus import InputError
+from fetalus.arrays import Record
 from fetalus.images.input import Input
-from fetalus.measuring.records import Record
 from fetalus.result import Result
 
-JOURNAL_FORMAT = 1
+JOURNAL_FORMAT = 2
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class JournalLine:
     path: str  # of the input, absolute
     name: str  # with which its output files begin
     fingerprint: str  # of the input's contents
@@ -25,6 +25,11 @@ class Entry:
     endings: tuple[str, ...] = ()  # of its output files
     automatic: Result | None = None  # what a review replaced
     review: Record | None = None  # the correction, with its frame, plane and scale
+
+    @property
+    def task(self) -> str | None:
+        """As it was asked for: None if the view was to decide."""
+        return self.settings["job"]["task"] if "job" in self.settings else self.result.task
 
     @property
     def input(self) -> Input:
@@ -46,7 +51,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._offsets: dict[tuple[str, str], int] = {}
+        self._offsets: dict[tuple[str | None, str], int] = {}
         self.names: dict[str, str] = {}
         self.paths_named: defaultdict[str, set[str]] = defaultdict(set)
         self._whole_bytes, self._ends_in_newline = 0, True
@@ -65,33 +70,33 @@ class Journal:
         if not self._ends_in_newline:
             append_whole(self._path, b"\n")
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[JournalLine]:
         with self._path.open("rb") as file:
             for offset in self._offsets.values():
                 file.seek(offset)
                 yield self._parsed(file.readline())
 
-    def newest(self, task: str, path: str) -> Entry | None:
+    def newest(self, task: str | None, path: str) -> JournalLine | None:
         if (offset := self._offsets.get((task, path))) is None:
             return None
         with self._path.open("rb") as file:
             file.seek(offset)
             return self._parsed(file.readline())
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: JournalLine) -> None:
         line = entry.line()
         self._index(entry, append_whole(self._path, line))
 
-    def _index(self, entry: Entry, offset: int) -> None:
+    def _index(self, entry: JournalLine, offset: int) -> None:
         # A volume replaces the rows that its slices had, alone or as part of another.
         source = entry.input
         for file in source.files[1:]:
-            self._offsets.pop((entry.result.task, source.name_of(file)), None)
-        self._offsets[entry.result.task, entry.path] = offset
+            self._offsets.pop((entry.task, source.name_of(file)), None)
+        self._offsets[entry.task, entry.path] = offset
         self.names[entry.path] = entry.name
         self.paths_named[entry.name].add(entry.path)
 
-    def _parsed(self, line: bytes, number: int = 0) -> Entry:
+    def _parsed(self, line: bytes, number: int = 0) -> JournalLine:
         try:
             values = json.loads(line)
             if values.pop("format") > JOURNAL_FORMAT:
@@ -99,7 +104,7 @@ class Journal:
             if Path(values["name"]).name != values["name"]:
                 raise InputError("its name holds a folder")
             results = {key: values[key] and Result.from_record(values[key]) for key in ("result", "automatic")}
-            return Entry(**{**values, **results, "endings": tuple(values["endings"])})
+            return JournalLine(**{**values, **results, "endings": tuple(values["endings"])})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{self._path}: line {number} cannot be read ({error}). Choose another output folder."

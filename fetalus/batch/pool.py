@@ -5,7 +5,7 @@ import queue
 import threading
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 
-from fetalus.batch.work import Done, Work, do, failed, failed_with
+from fetalus.batch.request import Request, Response, do, failed, failed_with
 from fetalus.batch.worker import Crashed, DidNotStart, Worker
 
 log = logging.getLogger(__name__)
@@ -24,22 +24,22 @@ class Pool:
         self._one_at_a_time = threading.Lock()
         self._cannot_start = self._is_closed = False
 
-    def submit(self, work: Work) -> "Future[Done]":
+    def submit(self, request: Request) -> "Future[Response]":
         if self._executor:
             try:
-                return self._executor.submit(do, work)
+                return self._executor.submit(do, request)
             except BrokenExecutor:
                 self._executor = None
-        return self._threads.submit(self._in_worker, work)
+        return self._threads.submit(self._in_worker, request)
 
-    def answer(self, work: Work, future: "Future[Done]") -> Done:
+    def answer(self, request: Request, future: "Future[Response]") -> Response:
         try:
             return future.result()
         except BrokenExecutor:
             # A crash takes down all of that executor's work, so each is tried again alone.
-            return self.answer(work, self._threads.submit(self._in_worker, work))
+            return self.answer(request, self._threads.submit(self._in_worker, request))
         except Exception as error:  # one file must not end the run
-            return failed_with(work, error)
+            return failed_with(request, error)
 
     def close(self) -> None:
         self._is_closed = True
@@ -47,23 +47,23 @@ class Pool:
         while self._started:
             self._started.pop().close()
 
-    def _in_worker(self, work: Work) -> Done:
+    def _in_worker(self, request: Request) -> Response:
         for attempt in range(_TRIES):
             try:
                 worker = self._new_worker() if attempt else self._any_worker()
-                done = worker.run(do, work)
+                response = worker.run(do, request)
             except DidNotStart as error:
                 # A file that has just ended a worker must not end the caller.
                 return (
-                    failed(work, f"A worker stopped, and no other started ({error}).")
+                    failed(request, f"A worker stopped, and no other started ({error}).")
                     if attempt
-                    else self._here(work, error)
+                    else self._here(request, error)
                 )
             except Crashed:
                 continue
             self._idle.put(worker)
-            return done
-        return failed(work, _CRASHED)
+            return response
+        return failed(request, _CRASHED)
 
     def _any_worker(self) -> Worker:
         try:
@@ -80,19 +80,19 @@ class Pool:
             worker.close()
         return worker
 
-    def _here(self, work: Work, cause: DidNotStart) -> Done:
+    def _here(self, request: Request, cause: DidNotStart) -> Response:
         with self._one_at_a_time:
             if self._is_closed:
                 raise cause
             if not self._cannot_start:
                 self._cannot_start = True
                 log.warning("A worker did not start (%s), so files are measured in this process.", cause)
-            return do(work)
+            return do(request)
 
 
 class InThisProcess(Executor):
     def submit(self, function, /, *arguments, **keywords):  # type: ignore[no-untyped-def]
-        future: Future[Done] = Future()
+        future: Future[Response] = Future()
         try:
             future.set_result(function(*arguments, **keywords))
         except Exception as error:

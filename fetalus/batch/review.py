@@ -9,7 +9,7 @@ from fetalus import InputError
 from fetalus.batch.fingerprints import fingerprint
 from fetalus.batch.folder import OutputFolder
 from fetalus.batch.inputs import JOURNAL_NAME, output_stem
-from fetalus.batch.journal import Entry, Journal
+from fetalus.batch.journal import Journal, JournalLine
 from fetalus.images.scale import SizeMm
 from fetalus.images.volume import Cut
 from fetalus.measuring import Correction, Job, Measured
@@ -25,12 +25,12 @@ def cases_to_review(out: Path, task: str) -> list[str]:
     entries = (
         entry
         for entry in Journal(out / JOURNAL_NAME)
-        if entry.result.task == task and entry.result.status != "error" and "job" in entry.settings
+        if entry.task == task and entry.result.status != "error" and "job" in entry.settings
     )
     return [path for _, path in sorted((badness(entry.result), entry.path) for entry in entries)]
 
 
-def case_to_review(out: Path, task: str, path: str) -> Entry:
+def case_to_review(out: Path, task: str | None, path: str) -> JournalLine:
     entry = Journal(out / JOURNAL_NAME).newest(task, path)
     if entry is None or fingerprint(entry.input) != entry.fingerprint:
         raise InputError(f"{path} has changed or moved since it was measured. Run the batch again.")
@@ -44,7 +44,8 @@ def save_review(
     with closing(OutputFolder(out)) as folder:
         before = case_to_review(out, job.task, path)
         result = replace(measured.result, file=before.result.file, reviewed=True)
-        result = replace(result, scan_date=result.scan_date or before.result.scan_date)
+        day = result.dating.scan_date or before.result.dating.scan_date
+        result = replace(result, dating=replace(result.dating, scan_date=day))
         with before.input.on_disk() as local:
             result, files = case_files(replace(measured, result=result), local, Extras(**before.settings["extras"]))
         review = {
@@ -69,7 +70,7 @@ def export_case(
     with closing(OutputFolder(out)) as folder:
         # Each export gets a row of its own, which no later export or batch replaces.
         key = f"{name} (export {sum(map(len, folder.journal.paths_named.values())) + 1})"
-        entry = Entry(
+        entry = JournalLine(
             path=key,
             name=folder.name_for(key, stem),
             fingerprint=fingerprint(source) if source else "",

@@ -20,7 +20,7 @@ from typing import IO, Any, NoReturn, cast
 import cv2
 
 import fetalus
-from fetalus.batch.work import Done, Work, failed_with
+from fetalus.batch.request import Request, Response, failed_with
 
 _START = (
     "import pickle, sys; sys.path[:], scratch = pickle.load(sys.stdin.buffer); "
@@ -73,14 +73,14 @@ class Worker:
         self.close()
         raise DidNotStart(last_words.decode(errors="replace")[:200] or f"exit status {self._process.returncode}")
 
-    def run(self, function: Callable[[Work], Done], work: Work) -> Done:
+    def run(self, function: Callable[[Request], Response], request: Request) -> Response:
         try:
-            _send((function, work), self._requests)
-            done: Done = pickle.load(self._answers)
+            _send((function, request), self._requests)
+            response: Response = pickle.load(self._answers)
         except Exception as error:  # Slicer's launcher prints into the stream when its child dies
             self.close()
             raise Crashed from error
-        return done
+        return response
 
     def close(self) -> None:
         with suppress(OSError):
@@ -102,7 +102,7 @@ def serve(scratch: str) -> NoReturn:
         os.dup2(silence, stream)
     cv2.setNumThreads(1)
     tempfile.tempdir = scratch
-    waiting: queue.SimpleQueue[tuple[Callable[[Work], Done], Work]] = queue.SimpleQueue()
+    waiting: queue.SimpleQueue[tuple[Callable[[Request], Response], Request]] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
@@ -116,12 +116,12 @@ def serve(scratch: str) -> NoReturn:
         answers.write(_READY)
         answers.flush()
         while True:
-            function, work = waiting.get()
+            function, request = waiting.get()
             try:
-                done = function(work)
+                response = function(request)
             except Exception as error:
-                done = failed_with(work, error)
-            _send(done, answers)
+                response = failed_with(request, error)
+            _send(response, answers)
     finally:
         _leave(scratch)
 

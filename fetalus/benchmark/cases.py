@@ -16,9 +16,8 @@ from fetalus.measuring import Job, measure_image, measure_loop, measure_volume
 from fetalus.phantoms.head_volume import head_volume_phantom
 from fetalus.reports.page import Case as ReportCase
 from fetalus.reports.page import report_html
-from fetalus.result import Task
 
-_TASKS: tuple[Task, ...] = ("hc", "crl")
+_TASKS: tuple[str, ...] = ("hc", "crl")
 
 
 @dataclass(frozen=True)
@@ -97,22 +96,22 @@ def peak_memory_mb(scratch: Path, task: str) -> float | None:
 
 
 def _one_array(job: Job, size: tuple[int, int], repeats: int = 96) -> float:
-    images = itertools.cycle(inputs.images(job.task, size))
+    images = itertools.cycle(inputs.images(str(job.task), size))
     return timed(lambda: measure_image(next(images), job), repeats, warm_ups=4)
 
 
-def _many_arrays(task: Task, count: int) -> float:
+def _many_arrays(task: str, count: int) -> float:
     measure_loop(inputs.repeated(task, 8), Job(task))
     return timed(partial(measure_loop, inputs.repeated(task, count), Job(task))) / count
 
 
-def _folder(scratch: Path, task: Task, count: int, *options: object) -> float:
+def _folder(scratch: Path, task: str, count: int, *options: object) -> float:
     folder = inputs.png_folder(scratch, task, count)
     path = folder if count > 1 else folder / "00000.png"
     return timed(partial(command, task, path, "--pixel-size", 0.13, "--json", *options), 5 if count == 1 else 1) / count
 
 
-def _file(task: Task, make: Callable[[], Path], units: int) -> float:
+def _file(task: str, make: Callable[[], Path], units: int) -> float:
     return timed(partial(command, task, make(), "--json")) / units
 
 
@@ -131,7 +130,7 @@ def _report() -> float:
     return timed(lambda: report_html(itertools.repeat(case, 10_000)))
 
 
-def _in_scene(task: Task, is_drag: bool) -> float:
+def _in_scene(task: str, is_drag: bool) -> float:
     from fetalus.benchmark.slicer_logic import click_and_drag
 
     return timed(click_and_drag(task)[is_drag], 36, warm_ups=4)

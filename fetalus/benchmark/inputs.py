@@ -10,10 +10,10 @@ from pydicom import Dataset
 from pydicom.dataset import FileMetaDataset
 from pydicom.uid import ExplicitVRLittleEndian, UltrasoundMultiFrameImageStorage, generate_uid
 
+from fetalus.images.drawing import png_bytes
 from fetalus.images.scan import Image
 from fetalus.phantoms.fetus import Pose, fetus_phantom
 from fetalus.phantoms.head import head_phantom
-from fetalus.reports.overlay import png_bytes
 
 _SEEDS = range(700_000, 700_012)
 USUAL_SIZE = (800, 540)

@@ -7,13 +7,11 @@ import numpy as np
 import slicer
 
 from fetalus.benchmark import inputs
-from fetalus.result import Task
 from fetalus.scene import nodes
-from fetalus.scene.head_marks import HeadMarks
 from fetalus.scene.workspace import Workspace
 
 
-def click_and_drag(task: Task) -> tuple[Callable[[], None], Callable[[], None]]:
+def click_and_drag(task: str) -> tuple[Callable[[], None], Callable[[], None]]:
     scene = slicer.vtkMRMLScene()
     placed = np.diag([-0.13, -0.13, 1, 1])
     volumes = [
@@ -21,7 +19,7 @@ def click_and_drag(task: Task) -> tuple[Callable[[], None], Callable[[], None]]:
         for i in inputs.images(task)
     ]
     workspace, next_volume, steps_mm = Workspace(scene, task), itertools.cycle(volumes), itertools.cycle((0.5, -0.3))
-    line = workspace.marks.ofd if isinstance(workspace.marks, HeadMarks) else workspace.marks.line
+    line = workspace.editors.shape.line
 
     def click() -> None:
         workspace.select(next(next_volume))

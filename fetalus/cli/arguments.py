@@ -5,8 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from fetalus import NOTICE, __version__
-from fetalus.choices import CRL_MODELS, HC_METHODS
 from fetalus.growth.charts import DATING_CHARTS, GROWTH_CHARTS
+from fetalus.measurements import REGISTRY
+from fetalus.measurements.crl.methods import CRL_MODELS
+from fetalus.measurements.head.methods import METHODS as HC_METHODS
 
 AddCommand = Callable[[str, str, str], ArgumentParser]
 
@@ -20,7 +22,8 @@ def build_parser() -> ArgumentParser:
     demo = add("demo", "demo:run", "measure simulated samples and write their pictures")
     demo.add_argument("--out", type=Path, default=Path("fetalus-demo"), metavar="DIR", help="default: fetalus-demo")
 
-    hc = _measuring(add("hc", "measure:run", "measure the head circumference"))
+    measuring = {task: _measuring(add(task, "measure:run", summary)) for task, (_, summary) in REGISTRY.items()}
+    hc, crl = measuring["hc"], measuring["crl"]
     hc.add_argument(
         "--method", choices=HC_METHODS, default="neural", help="default: neural; classic is the published pipeline"
     )
@@ -29,11 +32,9 @@ def build_parser() -> ArgumentParser:
     hc.add_argument(
         "--hc18-submission", action="store_true", help="with --out: write submission.csv for the HC18 challenge"
     )
-    hc.set_defaults(mask=None)
-    crl = _measuring(add("crl", "measure:run", "measure and audit the crown-rump length"))
+    hc.add_argument("--choose", type=int, metavar="N", help="which of several heads on a screen, from 1 at the left")
     crl.add_argument("--model", metavar="|".join((*CRL_MODELS, "FILE")), help=f"default: {CRL_MODELS[0]}")
     crl.add_argument("--mask", type=Path, metavar="FILE", help="audit this mask: 1 head, 2 body, 3 palate, 4 gap")
-    crl.set_defaults(method="neural", steps=False, hc18_submission=False)
 
     _inputs(add("info", "info:run", "size, frames, regions and scale, without measuring"))
     age = add("age", "age:run", "age, due date and centile from a size")
@@ -97,6 +98,7 @@ def _measuring(command: ArgumentParser) -> ArgumentParser:
     command.add_argument("--sr", action="store_true", help="with --out: write a DICOM SR for each measured DICOM input")
     command.add_argument("--workers", type=int, default=0, metavar="N", help="default: all cores")
     _dating(command)
+    command.set_defaults(method="neural", model=None, mask=None, choose=None, steps=False, hc18_submission=False)
     return command
 
 
@@ -150,6 +152,10 @@ def _training(add: AddCommand) -> None:
             "--fold", type=int, help="the one to hold out; default: the one that the starting model saw least of"
         )
         command.add_argument("--cross-validate", action="store_true", help="train and score one model for each fold")
+    hc.add_argument(
+        "--final", action="store_true", help="cross-validate the rim and the interval, then fit the rim on every head"
+    )
+    crl.set_defaults(final=False)
     crl.add_argument("--architecture", choices=CRL_MODELS, default=CRL_MODELS[0], help=f"default: {CRL_MODELS[0]}")
     crl.add_argument(
         "--preset",
@@ -187,6 +193,7 @@ def _evaluation(add: AddCommand) -> None:
     hc.add_argument(
         "--plot", type=Path, default=Path("bland-altman.png"), metavar="FILE", help="default: bland-altman.png"
     )
+    hc.add_argument("--spoiled", action="store_true", help="also score the heads cut off and shadowed on purpose")
     crl.add_argument("--model", nargs="+", default=[CRL_MODELS[0]], metavar="|".join((*CRL_MODELS, "FILE")))
     crl.add_argument(
         "--baseline", type=Path, nargs="+", default=[], metavar="FILE", help="models from `fetalus train baseline`"

@@ -11,6 +11,7 @@ from fetalus.datasets.head import head_cases
 from fetalus.evaluation import crl as crl_scores
 from fetalus.evaluation import head as head_scores
 from fetalus.evaluation.baselines import baseline_verdicts
+from fetalus.evaluation.spoiled_heads import spoiled_table
 from fetalus.measuring import Job
 
 
@@ -31,6 +32,8 @@ def head(arguments: Namespace) -> int:
         scored[split] = {name: head_scores.measure_heads(cases, job) for name, job in jobs.items()}
         for name, outcomes in scored[split].items():
             print(f"## {name}, {split}", *head_scores.head_tables(outcomes), sep="\n\n", end="\n\n", flush=True)
+            if arguments.spoiled:
+                print(spoiled_table(cases, jobs[name]), end="\n\n", flush=True)
         if len(jobs) > 1:
             print(head_scores.paired_tests(scored[split]), end="\n\n")
     for name in jobs if len(scored) > 1 else ():

@@ -1,16 +1,20 @@
-"""`fetalus hc` and `fetalus crl`."""
+"""`fetalus hc`, `fetalus crl`, and the command of any other measurement."""
 
 import json
 import math
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
 
 from fetalus import NOTICE, InputError
 from fetalus.batch.run import Batch, Options
 from fetalus.cli.values import pregnancy_of, printable
 from fetalus.geometry.plane import Plane
 from fetalus.images.tables import parse_pixel_size, read_pixel_sizes
+from fetalus.measurements import measurement_of
+from fetalus.measurements.protocol import Measurement
 from fetalus.measuring import Job
 from fetalus.reports import wording
 from fetalus.result import Result
@@ -27,18 +31,26 @@ def run(arguments: Namespace) -> int:
         arguments.frame,
         plane,
         arguments.mask,
+        choice=arguments.choose,
     )
+    pixel_sizes = arguments.pixel_sizes and read_pixel_sizes(arguments.pixel_sizes)
     options = Options(
         pixel_size_mm=None if arguments.pixel_size is None else parse_pixel_size(arguments.pixel_size),
-        pixel_sizes=arguments.pixel_sizes and read_pixel_sizes(arguments.pixel_sizes),
+        pixel_sizes=pixel_sizes,
         out=arguments.out,
         structured_report=arguments.sr,
         steps=arguments.steps,
-        hc18_submission=arguments.hc18_submission,
+        then=partial(_write_submission, pixel_sizes) if arguments.hc18_submission else None,
         workers=arguments.workers,
     )
     batch = Batch(arguments.paths, job, options)
-    show = _as_json if arguments.json else in_detail if len(batch.inputs) == 1 else _Table(batch).row
+    show = (
+        _as_json
+        if arguments.json
+        else in_detail
+        if len(batch.inputs) == 1
+        else _Table(batch, measurement_of(arguments.command)).row
+    )
     results, write = _with_progress(batch)
     any_error = False
     for result in results:
@@ -50,6 +62,12 @@ def run(arguments: Namespace) -> int:
             f"Wrote {printable(arguments.out / 'report.html')} and results.csv.\n{NOTICE}" if arguments.out else NOTICE
         )
     return int(any_error)
+
+
+def _write_submission(*arguments: Any) -> None:
+    from fetalus.cli.hc18 import write_submission  # it loads what writes reports
+
+    write_submission(*arguments)
 
 
 def _check(arguments: Namespace) -> None:
@@ -82,21 +100,26 @@ def in_detail(result: Result) -> str:
     lines = [f"{printable(result.file)}: {wording.headline(result)}"]
     lines += [f"  {label:24}{text}" for label, text in wording.detail_rows(result)]
     lines += [
-        f"  {'pass' if passed else 'FAIL'}  {name:18}{advice}" for passed, name, _, advice in wording.checklist(result)
+        f"  {'pass' if passed else 'FAIL'}  {name:22}{advice}" for passed, name, _, advice in wording.checklist(result)
     ]
     return "\n".join(lines + [f"  {remark}" for remark in wording.remarks(result)])
 
 
 class _Table:
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: Batch, measurement: Measurement) -> None:
+        self._measurement = measurement
+        # Beside the size: its score where it has one, and otherwise its second quantity.
+        self._second = None if measurement.pass_mark else next(iter(measurement.quantities[1:]), None)
         self._name_width = min(60, max(len(source.label) for source in batch.inputs))
         self._has_header = False
 
     def row(self, result: Result) -> str:
-        second = f"{result.bpd_mm:.1f}" if result.bpd_mm else "" if result.acceptable is None else f"{result.score}/7"
+        second = "" if result.score is None else f"{result.score}/{len(self._measurement.criteria)}"
+        if self._second and result.quantities:
+            second = f"{result.quantities[self._second.key]:.1f}"
         remarks = [f"{label}: {text}." for label, text in wording.origin_rows(result)]
-        remarks += [f"Due {result.due_date}."] if result.due_date else []
-        remarks += [f"Centile {result.centile_text}."] if result.centile_text else []
+        remarks += [f"Due {result.dating.due_date}."] if result.dating.due_date else []
+        remarks += [f"Centile {result.dating.centile_text}."] if result.dating.centile_text else []
         remarks += [
             *filter(None, [result.reason]),
             *result.notes,
@@ -104,20 +127,20 @@ class _Table:
         ]
         size = f"{result.size_mm:.1f}" if result.size_mm else ""
         lines = [
-            self._line(result.file, result.status, size, second, wording.age_text(result) or "", " ".join(remarks))
+            self._line(
+                result.file, result.status, size, second, wording.age_text(result.dating) or "", " ".join(remarks)
+            )
         ]
         if not self._has_header:
-            self._has_header, is_hc = True, result.task == "hc"
-            caution = "" if is_hc else f" {wording.EXPERIMENTAL}"
-            header = self._line(
-                "file",
-                "status",
-                f"{result.task.upper()} mm",
-                "BPD mm" if is_hc else "score",
-                "age (95% interval), chart",
-                "",
+            self._has_header, measurement = True, self._measurement
+            title = (
+                f"{self._second.title} {self._second.unit}" if self._second else "score" * bool(measurement.pass_mark)
             )
-            lines = [f"Automatic results, not reviewed unless the row says so.{caution}", header, *lines]
+            header = self._line(
+                "file", "status", f"{measurement.main.title} mm", title, "age (95% interval), chart", ""
+            )
+            notice = f"Automatic results, not reviewed unless the row says so. {measurement.caution or ''}"
+            lines = [notice.strip(), header, *lines]
         return "\n".join(lines)
 
     def _line(self, file: str | None, status: str, size: str, second: str, age: str, remarks: str) -> str:

@@ -11,9 +11,10 @@ from fetalus.cli.values import data_folders
 from fetalus.datasets.folds import AnyImageCase, split_cases
 from fetalus.evaluation.comparison import side_by_side
 from fetalus.measuring import Job
-from fetalus.training.history import History, record_history
 from fetalus.training.loop import Schedule
 from fetalus.training.plan import Plan
+from fetalus.training.recipe import Recipe, train
+from fetalus.training.seen_images import SeenImages
 
 Outcome = TypeVar("Outcome")
 
@@ -21,55 +22,55 @@ Outcome = TypeVar("Outcome")
 def head(arguments: Namespace) -> int:
     from fetalus.datasets.head import head_cases
     from fetalus.evaluation.head import head_tables, measure_heads
-    from fetalus.head.neural import SHIPPED_HEAD_MODEL
-    from fetalus.training.head import train_head
+    from fetalus.measurements.head.neural import SHIPPED_HEAD_MODEL
+    from fetalus.training.head.recipe import HeadRecipe
 
     cases = [case for folder in data_folders(arguments) for case in head_cases(folder, "train")]
     return _train(
         arguments,
         cases,
         SHIPPED_HEAD_MODEL,
-        train_head,
+        partial(HeadRecipe, has_landmarks=any(case.landmarks for case in cases)),
         lambda held_out, model: measure_heads(held_out, Job("hc", model=model)),
         head_tables,
     )
 
 
 def crl(arguments: Namespace) -> int:
-    from fetalus.crl.neural import crl_model_path
     from fetalus.datasets.crl import crl_cases
     from fetalus.evaluation.crl import crl_tables, measure_cases
-    from fetalus.training.crl import train_crl
+    from fetalus.measurements.crl.neural import crl_model_path
+    from fetalus.training.crl.recipe import CrlRecipe
 
     cases = [case for folder in data_folders(arguments) for case in crl_cases(folder, "train")]
     return _train(
         arguments,
         cases,
         crl_model_path(arguments.architecture),
-        partial(train_crl, architecture=arguments.architecture, preset=arguments.preset),
+        partial(CrlRecipe, architecture=arguments.architecture, preset=arguments.preset),
         lambda held_out, model: measure_cases(held_out, Job("crl", model=model)),
         crl_tables,
     )
 
 
 def ends(arguments: Namespace) -> int:
-    from fetalus.crl.neural import crl_model_path
     from fetalus.datasets.crl import crl_cases
-    from fetalus.training.crl_ends import train_ends
+    from fetalus.measurements.crl.neural import crl_model_path
+    from fetalus.training.crl.ends import EndsRecipe
 
     cases = [case for folder in data_folders(arguments) for case in crl_cases(folder, "train")]
     if not any(case.crown for case in cases):
         raise InputError("No image has a verdict on its crown. Give the public data folder with --data.")
     start = crl_model_path()
     plan = Plan(arguments.out, Schedule(arguments.steps, 48, 1e-3), start, _freshest_fold(cases, start, 8), 8)
-    _record(plan, cases, train_ends(cases, plan))
+    train(EndsRecipe(), cases, plan)
     print(f"Wrote {plan.out}")
     return 0
 
 
 def classic(arguments: Namespace) -> int:
     from fetalus.datasets.head import head_cases
-    from fetalus.training.classic import train_classic
+    from fetalus.training.head.classic import train_classic
 
     cases = [case for folder in data_folders(arguments) for case in head_cases(folder, "train")]
     train_classic(cases, arguments.out, arguments.search)
@@ -81,7 +82,7 @@ def baseline(arguments: Namespace) -> int:
     from fetalus.datasets.crl import crl_cases
     from fetalus.evaluation.crl import read_cases, simulated_cases
     from fetalus.training.augment import TRAINING_SEEDS_FROM
-    from fetalus.training.baselines import train_baseline
+    from fetalus.training.crl.baselines import train_baseline
 
     plan = Plan(arguments.out, Schedule(arguments.steps, 16, 1e-3), None)
     simulated = simulated_cases(min(4 * arguments.steps, 5000), TRAINING_SEEDS_FROM, (400, 270))
@@ -96,7 +97,7 @@ def _train(
     arguments: Namespace,
     cases: list[AnyImageCase],
     shipped: Path,
-    train: Callable[[list[AnyImageCase], Plan], list[AnyImageCase]],
+    recipe: Callable[[], Recipe[AnyImageCase]],
     measure: Callable[[list[AnyImageCase], Path], list[Outcome]],
     tables: Callable[[list[Outcome]], list[str]],
 ) -> int:
@@ -107,9 +108,8 @@ def _train(
     outcomes: dict[str, list[Outcome]] = {"old": [], "new": []}
     written = []
     for plan in _plans(arguments, cases, start):
-        held_out = train(cases, plan)
-        _record(plan, cases, held_out)
-        unseen = History.of(start).unseen(held_out)
+        held_out = train(recipe(), cases, plan)
+        unseen = SeenImages.of(start).unseen(held_out)
         outcomes["old"] += measure(unseen, start) if start else []
         outcomes["new"] += measure(unseen, plan.out)
         written.append(f"Wrote {plan.out}")
@@ -125,13 +125,9 @@ def _train(
 
 
 def _why_no_scores(start: Path | None) -> str:
-    is_unknown = History.of(start).fingerprints is None
+    is_unknown = SeenImages.of(start).fingerprints is None
     cause = "does not list the images that it trained on" if is_unknown else "trained on every held-out patient"
     return f"No scores: {start} {cause}. Score both models on new patients with `fetalus evaluate`."
-
-
-def _record(plan: Plan, cases: list[AnyImageCase], held_out: list[AnyImageCase]) -> None:
-    record_history(plan.out, {case.path for case in cases} - {case.path for case in held_out}, plan.start)
 
 
 def _plans(arguments: Namespace, cases: list[AnyImageCase], start: Path | None) -> Iterator[Plan]:
@@ -145,11 +141,11 @@ def _plans(arguments: Namespace, cases: list[AnyImageCase], start: Path | None) 
             )
     else:
         fold = _freshest_fold(cases, start, arguments.folds) if arguments.fold is None else arguments.fold
-        yield Plan(arguments.out, schedule, start, fold, arguments.folds)
+        yield Plan(arguments.out, schedule, start, fold, arguments.folds, arguments.final)
 
 
 def _freshest_fold(cases: list[AnyImageCase], start: Path | None, folds: int) -> int:
     """The first fold of which the starting model has seen the smallest share."""
-    history = History.of(start)
+    history = SeenImages.of(start)
     held_out = [split_cases(cases, fold, folds)[1] for fold in range(folds)]
     return max(range(folds), key=lambda fold: len(history.unseen(held_out[fold])) / len(held_out[fold]), default=0)

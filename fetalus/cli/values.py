@@ -4,11 +4,12 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
+from fetalus.growth.charts import DATING_CHARTS
 from fetalus.growth.dates import parse_age_days, parse_date
 from fetalus.growth.dating import Pregnancy
 
 
-def pregnancy_of(arguments: Namespace, default_chart: str = "intergrowth") -> Pregnancy:
+def pregnancy_of(arguments: Namespace, chart: str | None = None) -> Pregnancy:
     scan_date, lmp, due_date = (
         parse_date(t) if t is not None else None for t in (arguments.scan_date, arguments.lmp, arguments.due_date)
     )
@@ -17,7 +18,8 @@ def pregnancy_of(arguments: Namespace, default_chart: str = "intergrowth") -> Pr
         lmp=lmp,
         established_due_date=due_date,
         known_age_days=None if arguments.known_age is None else parse_age_days(arguments.known_age),
-        chart=arguments.chart or default_chart,
+        chart=arguments.chart or chart or DATING_CHARTS[0],
+        is_chart_chosen=bool(arguments.chart or chart),
         growth_chart=arguments.growth_chart,
     )
 

@@ -7,12 +7,10 @@ from typing import Literal
 
 from fetalus import InputError
 from fetalus.arrays import Point
-from fetalus.datasets.folders import labelled_images, patient_names
+from fetalus.datasets.folders import CASE_ENDING, CASE_FORMAT, labelled_images, patient_names
 from fetalus.images.scale import Box
 from fetalus.images.tables import read_rows
 
-CASE_FORMAT = 1
-CASE_ENDING = ".case.json"
 MASK_ENDINGS = (".labels.png", "_mask.png", ".seg.nrrd", ".labels.nii.gz", "_mask.nii.gz", ".labels.nii", "_mask.nii")
 # "trunk": the trunk ends in view, but is cut too obliquely for a caliper. "unknown": the mask is to tell.
 Extent = Literal["whole", "trunk", "partial", "unknown", "other"]

@@ -6,6 +6,8 @@ from pathlib import Path
 from fetalus import InputError
 from fetalus.images.tables import folded, read_file_column
 
+CASE_FORMAT = 1
+CASE_ENDING = ".case.json"
 _NOT_IMAGES = {".csv", ".json", ".txt", ".md"}
 
 

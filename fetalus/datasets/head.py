@@ -1,6 +1,6 @@
 """Head images with their labels: HC18, the planes collection, and a user's own outlines or masks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 
 from fetalus import InputError
+from fetalus.arrays import Point
 from fetalus.datasets.folders import labelled_images, patient_names
 from fetalus.geometry.contour import regions_by_area, zero_crossings
 from fetalus.geometry.ellipse import Ellipse, fit_ellipse
 from fetalus.images.files import read_labels
-from fetalus.images.tables import read_pixel_sizes, read_rows
+from fetalus.images.tables import folded, read_pixel_sizes, read_rows
 
 View = Literal["standard", "nonstandard", "head", "other"]  # "head": the plane is not known
 
@@ -20,6 +21,18 @@ _LABEL_ENDINGS = ("_annotation.png", "_mask.png")
 _BRAIN_PLANES: dict[str, View] = {"Trans-thalamic": "standard", "Trans-ventricular": "standard", "": "head"}
 # HC18 publishes no trimesters. These cuts reproduce its paper's counts.
 _TRIMESTER_LIMITS_MM = (95.0, 259.0)
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """What a labeller saw in a head. A point is None where its structure is not seen."""
+
+    cavum_px: Point | None
+    cerebellum_px: Point | None
+    symmetric: bool
+    thalami: bool
+    whole_skull: bool
+    level: str  # standard, low, high or other
 
 
 @dataclass(frozen=True)
@@ -32,6 +45,7 @@ class HeadCase:
     pixel_size_mm: tuple[float, float] | None = None
     hc_mm: float | None = None
     note: str = ""
+    landmarks: Landmarks | None = None
 
 
 def trimester(hc_mm: float) -> int:
@@ -62,7 +76,28 @@ def head_cases(folder: Path, split: str) -> list[HeadCase]:
         cases.append(
             HeadCase(folder / "planes/outlined" / row["file"], row["file"], "planes outlined", "head", ellipse)
         )
-    return cases
+    landmarks = _landmarks(folder / "hc18/head-landmarks.csv") | _landmarks(folder / "planes/head-landmarks.csv")
+    return [
+        replace(case, landmarks=landmarks.get(case.path.name)) if case.source in ("outlined", "planes") else case
+        for case in cases
+    ]
+
+
+def _landmarks(table: Path) -> dict[str, Landmarks]:
+    def point(row: dict[str, str], name: str) -> Point | None:
+        return (float(row[f"{name}_x"]), float(row[f"{name}_y"])) if row[f"{name}_x"] else None
+
+    return {
+        row["file"]: Landmarks(
+            point(row, "cavum"),
+            point(row, "cerebellum"),
+            row["symmetric"] == "True",
+            row["thalami"] == "True",
+            row["skull"] == "whole",
+            row["level"],
+        )
+        for row in read_rows(table)
+    }
 
 
 def ellipse_of_label(path: Path) -> Ellipse:
@@ -83,8 +118,10 @@ def _outlined_cases(folder: Path, source: str) -> list[HeadCase]:
     tables = [*(folder.resolve().parent / name for name in names), folder / "pixel_sizes.csv"]
     table = next((path for path in tables if path.is_file()), None)
     sizes = read_pixel_sizes(table) if table else None
+    if sizes:
+        sizes.require_one_file_a_row(image for image, _ in pairs)
     rows = read_rows(table) if table else []
-    hc_of = {row["filename"]: row.get("head circumference (mm)", "").replace(",", ".") for row in rows}
+    hc_of = {folded(row["filename"]): row.get("head circumference (mm)", "").replace(",", ".") for row in rows}
     return [
         HeadCase(
             image,
@@ -93,7 +130,7 @@ def _outlined_cases(folder: Path, source: str) -> list[HeadCase]:
             "standard",
             ellipse_of_label(label),
             sizes.of(image) if sizes else None,
-            float(hc_of.get(image.name) or 0) or None,
+            float(hc_of.get(folded(image.name)) or 0) or None,
         )
         for image, label in pairs
     ]

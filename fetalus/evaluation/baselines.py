@@ -3,19 +3,19 @@
 from pathlib import Path
 
 from fetalus.arrays import Gray
-from fetalus.crl.criteria import CRITERIA
-from fetalus.images.views import Pyramid, whole_view
+from fetalus.images.crops import Pyramid, whole_crop
 from fetalus.inference import load_model
+from fetalus.measurements.crl.criteria import CRITERION_NAMES
 
-BASELINE_VIEW_SIZE = (256, 192)
+BASELINE_CROP_SIZE = (256, 192)
 BASELINE_TASK = "evaluate crl --baseline"
 
 
-def baseline_view(pixels: Gray) -> Gray:
+def baseline_crop(pixels: Gray) -> Gray:
     pyramid = Pyramid(pixels)
-    return pyramid.view(whole_view(pyramid.size, BASELINE_VIEW_SIZE), BASELINE_VIEW_SIZE)
+    return pyramid.crop(whole_crop(pyramid.size, BASELINE_CROP_SIZE), BASELINE_CROP_SIZE)
 
 
 def baseline_verdicts(model: Path, pixels: Gray) -> dict[str, bool]:
-    (logits,) = load_model(model, BASELINE_TASK).run(baseline_view(pixels))
-    return dict(zip(CRITERIA, (logits > 0).tolist(), strict=True))
+    (logits,) = load_model(model, BASELINE_TASK).run(baseline_crop(pixels))
+    return dict(zip(CRITERION_NAMES, (logits > 0).tolist(), strict=True))

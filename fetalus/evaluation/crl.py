@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from fetalus.arrays import Gray
-from fetalus.crl.criteria import CALIPERS, CRITERIA, PASS_MARK, end_of
 from fetalus.datasets.crl import CrlCase
-from fetalus.evaluation.tables import mean_sd, percent_errors, rate, table
+from fetalus.evaluation.tables import mean_sd, percent_errors, rate, table, verdict_tables
 from fetalus.geometry.overlap import overlap_scores
 from fetalus.images.files import read_image
 from fetalus.images.masks import read_structures
 from fetalus.images.scan import Image
+from fetalus.measurements.crl.criteria import CALIPERS, CRITERIA, CRITERION_NAMES, PASS_MARK, end_of
+from fetalus.measurements.crl.structures import PALATE, STRUCTURES
 from fetalus.measuring import Job, measure_image
 from fetalus.phantoms.fetus import Pose, fetus_phantom
 from fetalus.result import Result
-from fetalus.structures import PALATE, STRUCTURES, structure_mask
 
 Verdicts = Mapping[str, bool]
 Labelled = tuple[CrlCase, Image, Gray | None]
@@ -37,7 +37,7 @@ class Outcome:
 def read_cases(cases: Sequence[CrlCase]) -> Iterator[Labelled]:
     for case in cases:
         image = read_image(case.path)
-        yield case, image, read_structures(case.mask, image.size) if case.mask else None
+        yield case, image, read_structures(case.mask, image.size, STRUCTURES) if case.mask else None
 
 
 def simulated_cases(
@@ -62,9 +62,9 @@ def outcome_of(labelled: Labelled, job: Job) -> Outcome:
     measured = measure_image(image, job)
     found = np.zeros_like(image.pixels) if measured.labels is None else measured.labels
     overlaps = {
-        name: overlap_scores(structure_mask(found, label), structure_mask(truth, label))
-        for label, name in STRUCTURES.items()
-        if truth is not None and (truth == label).any()
+        structure.name: overlap_scores(structure.within(found), structure.within(truth))
+        for structure in STRUCTURES
+        if truth is not None and (truth == structure.label).any()
     }
     in_box = None
     if case.palate_box:
@@ -77,7 +77,7 @@ def outcome_of(labelled: Labelled, job: Job) -> Outcome:
 
 def crl_tables(outcomes: Sequence[Outcome]) -> list[str]:
     tables, scores = [], ("dice", "jaccard", "precision", "recall")
-    groups = {name: [o.overlaps[name] for o in outcomes if name in o.overlaps] for name in STRUCTURES.values()}
+    groups = {name: [o.overlaps[name] for o in outcomes if name in o.overlaps] for name in (s.name for s in STRUCTURES)}
     if rows := [
         [name, len(group), *(mean_sd([g[s] for g in group], 3) for s in scores)]
         for name, group in groups.items()
@@ -92,7 +92,9 @@ def crl_tables(outcomes: Sequence[Outcome]) -> list[str]:
         )
     judged = [(o.case.verdicts, o.result.criteria) for o in outcomes if o.case.verdicts]
     # An image in which no fetus is found fails everything.
-    if pairs := [(truth, {name: bool(found and found[name].passed) for name in CRITERIA}) for truth, found in judged]:
+    if pairs := [
+        (truth, {name: bool(found and found[name].passed) for name in CRITERION_NAMES}) for truth, found in judged
+    ]:
         tables.append(verdict_table(pairs))
     return [*tables, *_labelled_verdicts(outcomes), _rates(outcomes)]
 
@@ -108,18 +110,13 @@ def _labelled_verdicts(outcomes: Sequence[Outcome]) -> list[str]:
         is_neutral = bool(criteria) and criteria["neutral_position"].passed
         for labelling, posture in case.postures.items():
             pairs[f"Posture, as in {labelling}"].append((posture == "neutral", is_neutral))
-    rows = []
-    for name, both in sorted(pairs.items()):
-        sides = [[given == side for truth, given in both if truth == side] for side in (True, False)]
-        rows.append([name, *map(rate, sides), f"{np.mean([np.mean(side) for side in sides if side]):.1%}"])
-    header = ["Verdict", "Good ones passed", "Bad ones failed", "Balanced accuracy"]
-    return [table("Against the model-labelled verdicts", header, rows)] if rows else []
+    return verdict_tables(pairs)
 
 
 def verdict_table(pairs: Sequence[tuple[Verdicts, Verdicts]]) -> str:
     """From the true and the given verdicts of each image. A pass counts as positive."""
     rows = []
-    for name, title in {**CRITERIA, "acceptable": "Acceptable"}.items():
+    for name, title in {**{c.name: c.title for c in CRITERIA}, "acceptable": "Acceptable"}.items():
         both = [
             [v.get(name, sum(v.values()) >= PASS_MARK) for v in pair]
             for pair in pairs
@@ -148,9 +145,9 @@ def verdict_table(pairs: Sequence[tuple[Verdicts, Verdicts]]) -> str:
 def _rates(outcomes: Sequence[Outcome]) -> str:
     partial = [o for o in outcomes if o.case.extent in ("partial", "other")]
     errors = [
-        math.dist(o.result.crown_px, o.result.rump_px) / math.dist(*o.case.ends_px) - 1
+        math.dist(*o.result.shape) / math.dist(*o.case.ends_px) - 1
         for o in outcomes
-        if o.case.ends_px and o.result.crown_px and o.result.rump_px
+        if o.case.ends_px and o.result.shape
     ]
     rows = {
         "Palate's center inside the expert's box": rate(
@@ -162,13 +159,13 @@ def _rates(outcomes: Sequence[Outcome]) -> str:
             for kind in sorted({o.case.note for o in partial})
         },
         "Whole fetuses measured": rate([o.result.status != "refused" for o in outcomes if o.case.extent == "whole"]),
-        "CRLs dated": rate([bool(o.result.ga_days) for o in outcomes if o.result.crl_mm]),
+        "CRLs dated": rate([bool(o.result.dating.ga_days) for o in outcomes if o.result.size_mm]),
         "CRL error": percent_errors(errors),
         "95% interval holds the true CRL": rate(
             [
                 interval[0] <= math.dist(*np.multiply(o.case.ends_px, o.result.pixel_size_mm)) <= interval[1]
                 for o in outcomes
-                if o.case.ends_px and o.result.pixel_size_mm and (interval := o.result.crl_interval_mm)
+                if o.case.ends_px and o.result.pixel_size_mm and (interval := o.result.interval_mm)
             ]
         ),
     }

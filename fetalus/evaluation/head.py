@@ -1,6 +1,7 @@
 """Scores an HC method as van den Heuvel et al. (2018) do, and its refusals."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,14 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from fetalus.datasets.head import HeadCase, trimester
-from fetalus.evaluation.tables import mean_sd, percent_errors, rate, table
+from fetalus.evaluation.tables import mean_sd, percent_errors, rate, table, verdict_tables
 from fetalus.geometry import affine
 from fetalus.geometry.overlap import ellipse_dice, hausdorff
-from fetalus.growth.age import AGE_EQUATIONS
+from fetalus.measurements.head.references import HC
 from fetalus.measuring import Job, Scales, measure_file
 from fetalus.result import Result
 
-_AGE = AGE_EQUATIONS["hadlock", "hc"]  # the chart with the widest range
+_AGE = HC.age_equations["hadlock"]  # the chart with the widest range
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,10 @@ class Outcome:
     def errors(self) -> dict[str, float]:
         """By column. Ellipses that a classic method withholds count too, so that refusing cannot improve a score."""
         result, true_mm = self.result, self.true_hc_mm
-        if not (true_mm and result.ellipse_px and result.pixel_size_mm and self.case.ellipse_px):
+        if not (true_mm and result.shape and result.pixel_size_mm and self.case.ellipse_px):
             return {}
         found, truth = (
-            e.transformed(affine.scaling(*result.pixel_size_mm)) for e in (result.ellipse_px, self.case.ellipse_px)
+            e.transformed(affine.scaling(*result.pixel_size_mm)) for e in (result.shape, self.case.ellipse_px)
         )
         errors = {
             "DF mm": found.perimeter - true_mm,
@@ -59,7 +60,11 @@ def measure_heads(cases: Sequence[HeadCase], job: Job) -> list[Outcome]:
 
 
 def head_tables(outcomes: Sequence[Outcome]) -> list[str]:
-    return [*([_by_trimester(outcomes)] if any(o.errors for o in outcomes) else []), _rates(outcomes)]
+    return [
+        *([_by_trimester(outcomes)] if any(o.errors for o in outcomes) else []),
+        _rates(outcomes),
+        *_checklist(outcomes),
+    ]
 
 
 def _by_trimester(outcomes: Sequence[Outcome]) -> str:
@@ -69,15 +74,15 @@ def _by_trimester(outcomes: Sequence[Outcome]) -> str:
         str(name): [o for o in outcomes if o.true_hc_mm and name in ("all", trimester(o.true_hc_mm))]
         for name in (1, 2, 3, "all")
     }
-    if any(o.errors and not o.result.hc_mm for o in outcomes):
-        groups |= {f"{name}, not withheld": [o for o in group if o.result.hc_mm] for name, group in groups.items()}
+    if any(o.errors and not o.result.size_mm for o in outcomes):
+        groups |= {f"{name}, not withheld": [o for o in group if o.result.size_mm] for name, group in groups.items()}
     for name, group in groups.items():
         cells = [mean_sd([o.errors[column] for o in group if column in o.errors]) for column in columns]
         worst = max((o.errors["ADF mm"] for o in group if o.errors), default=np.nan)
         rows.append(
             [
                 name,
-                f"{sum(bool(o.result.hc_mm) for o in group)}/{len(group)}",
+                f"{sum(bool(o.result.size_mm) for o in group)}/{len(group)}",
                 sum(bool(o.errors) for o in group),
                 *cells,
                 f"{worst:.1f}",
@@ -88,15 +93,18 @@ def _by_trimester(outcomes: Sequence[Outcome]) -> str:
 
 def _rates(outcomes: Sequence[Outcome]) -> str:
     results = [(o.case, o.result) for o in outcomes]
-    found = [(case, result) for case, result in results if result.ellipse_px and result.status != "refused"]
+    found = [(case, result) for case, result in results if result.shape and result.status != "refused"]
     others = [(case.note, result.status == "refused") for case, result in results if case.view == "other"]
     covered = [
         interval[0] <= o.true_hc_mm <= interval[1]
         for o in outcomes
-        if o.true_hc_mm and (interval := o.result.hc_interval_mm)
+        if o.true_hc_mm and (interval := o.result.interval_mm)
     ]
     rows = {
         "95% interval holds the true HC": rate(covered),
+        "Its half width": percent_errors(
+            [r.interval_mm[1] / r.size_mm - 1 for _, r in found if r.interval_mm and r.size_mm]
+        ),
         "Outlined heads called standard": rate([r.plane == "standard" for c, r in found if c.source == "outlined"]),
         "Other scanners' heads found": rate(
             [r.status != "refused" for c, r in results if c.source == "planes" and c.view != "other"]
@@ -115,14 +123,25 @@ def _rates(outcomes: Sequence[Outcome]) -> str:
         ),
         "Their perimeter error": percent_errors(
             [
-                r.ellipse_px.perimeter / c.ellipse_px.perimeter - 1
+                r.shape.perimeter / c.ellipse_px.perimeter - 1
                 for c, r in found
-                if r.ellipse_px and c.ellipse_px and not c.pixel_size_mm
+                if r.shape and c.ellipse_px and not c.pixel_size_mm
             ]
         ),
         "Files not read": sum(r.status == "error" for _, r in results) or "-",
     }
     return table("Views and rates", ["What", "Result"], [row for row in rows.items() if row[1] != "-"])
+
+
+def _checklist(outcomes: Sequence[Outcome]) -> list[str]:
+    pairs: dict[str, list[tuple[bool, bool]]] = defaultdict(list)
+    for seen, criteria in ((o.case.landmarks, o.result.criteria) for o in outcomes):
+        if seen and criteria:
+            truths = {"symmetric": seen.symmetric, "cavum": bool(seen.cavum_px), "thalami": seen.thalami}
+            truths |= {"no_cerebellum": not seen.cerebellum_px, "whole_skull": seen.whole_skull}
+            for name, truth in truths.items():
+                pairs[name].append((truth, criteria[name].passed))
+    return verdict_tables(pairs)
 
 
 def paired_tests(methods: dict[str, list[Outcome]]) -> str:

@@ -1,6 +1,6 @@
 """Markdown tables, which read well in a terminal and go into the docs as they are."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -29,3 +29,13 @@ def percent_errors(errors: Sequence[float]) -> str:
     """Median, mean and worst of relative errors."""
     sizes = 100 * np.abs(errors)
     return f"median {np.median(sizes):.2f}%, mean {sizes.mean():.2f}%, worst {sizes.max():.1f}%" if len(sizes) else "-"
+
+
+def verdict_tables(pairs: Mapping[str, Sequence[tuple[bool, bool]]]) -> list[str]:
+    """From the true and the given verdicts, by name. None without any."""
+    rows = []
+    for name, both in sorted(pairs.items()):
+        sides = [[given == side for truth, given in both if truth == side] for side in (True, False)]
+        rows.append([name, *map(rate, sides), f"{np.mean([np.mean(side) for side in sides if side]):.1%}"])
+    header = ["Verdict", "Good ones passed", "Bad ones failed", "Balanced accuracy"]
+    return [table("Against the model-labelled verdicts", header, rows)] if rows else []

@@ -19,11 +19,11 @@ def volume_table(count: int) -> str:
         start = time.perf_counter()
         result = measure_volume(phantom.volume, Job("hc")).result
         seconds.append(time.perf_counter() - start)
-        if result.volume_plane and result.hc_mm:
+        if result.volume_plane and result.size_mm:
             angles_deg.append(
                 math.degrees(math.acos(min(1, abs(np.dot(result.volume_plane.normal_ras, phantom.plane.normal_ras)))))
             )
-            errors.append(result.hc_mm / phantom.hc_mm - 1)
+            errors.append(result.size_mm / phantom.hc_mm - 1)
     hits = [angle <= 5 and abs(error) <= 0.02 for angle, error in zip(angles_deg, errors, strict=True)]
     rows = {
         "Plane within 5 degrees and HC within 2%": rate(hits + [False] * (count - len(hits))),

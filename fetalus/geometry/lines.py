@@ -5,9 +5,14 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fetalus.arrays import Points
+from fetalus.arrays import Array, Points
 
 _NEARLY_LONGEST = 0.002  # of the length
+
+
+def as_complex(points: Points) -> Array:
+    """x + iy, so that dividing by a direction turns it onto the x axis and makes its length 1."""
+    return np.asarray(points[..., 0] + 1j * points[..., 1])
 
 
 def longest_chord(starts: Points, ends: Points) -> Points:

@@ -5,6 +5,7 @@ import numpy as np
 from fetalus.arrays import Array
 from fetalus.geometry import affine
 from fetalus.geometry.ellipse import Ellipse
+from fetalus.geometry.lines import as_complex
 
 
 def overlap_scores(found: Array, truth: Array) -> dict[str, float]:
@@ -33,6 +34,6 @@ def ellipse_dice(first: Ellipse, second: Ellipse) -> float:
 
 
 def hausdorff(first: Ellipse, second: Ellipse) -> float:
-    ours, theirs = (ellipse.outline(1440) @ (1, 1j) for ellipse in (first, second))
+    ours, theirs = (as_complex(ellipse.outline(1440)) for ellipse in (first, second))
     distances = np.abs(ours[:, None] - theirs)
     return float(max(distances.min(axis=0).max(), distances.min(axis=1).max()))

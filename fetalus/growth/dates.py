@@ -1,12 +1,30 @@
 """Dates and ages as people type them."""
 
+import math
 import re
 from contextlib import suppress
 from datetime import date, datetime
+from numbers import Real
 
 from fetalus import InputError
 
 _FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+
+
+def as_date(given: object) -> date | None:
+    if isinstance(given, str):
+        return parse_date(given)
+    if given is not None and (not isinstance(given, date) or given != given):  # pandas' NaT is unequal to itself
+        raise InputError(f"{given!r} is not a date. Write it as YYYY-MM-DD.")
+    return given.date() if isinstance(given, datetime) else given
+
+
+def as_age_days(given: object) -> float | None:
+    if isinstance(given, str):
+        return parse_age_days(given)
+    if given is not None and not (isinstance(given, Real) and math.isfinite(given)):
+        raise InputError(f"{given!r} is not an age. Give days, or text such as 20w3d.")
+    return given if given is None or isinstance(given, int) else float(given)
 
 
 def parse_date(text: str) -> date:

@@ -2,20 +2,12 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta, timezone
+from typing import ClassVar
 
 from fetalus import InputError
-from fetalus.growth.age import AGE_EQUATIONS, age_from_size
-from fetalus.growth.charts import (
-    CHART_TITLES,
-    DATING_CHARTS,
-    GROWTH_CHARTS,
-    TERM_DAYS,
-    Z_95,
-    Measure,
-    OutsideChart,
-    outer_inner_bpd_mm,
-)
-from fetalus.growth.size import centile_at_age, distance_sd
+from fetalus.growth.charts import CHART_TITLES, DATING_CHARTS, GROWTH_CHARTS, TERM_DAYS, Z_95, OutsideChart
+from fetalus.growth.dates import as_age_days, as_date
+from fetalus.growth.references import References
 
 # ACOG Committee Opinion 700: below this age by LMP in days, redate at a difference of more than so many days.
 _ACOG_LIMITS_DAYS = ((63, 5), (112, 7), (154, 10), (196, 14))
@@ -28,7 +20,13 @@ LMP_FROM_USER, LMP_FROM_FILE = "user", "DICOM LastMenstrualDate"
 
 @dataclass(frozen=True, kw_only=True)
 class Pregnancy:
-    """What the user knows, and which charts to use. Today's date is never assumed."""
+    """What the user knows, and which charts to use. Today's date is never assumed.
+
+    Dates may be text, such as "2026-01-12", and so may the age, such as "20w3d". Raises InputError for one that is
+    none or is ambiguous, and for an unknown chart.
+    """
+
+    DATES: ClassVar = ("scan_date", "lmp", "established_due_date")
 
     scan_date: date | None = None
     lmp: date | None = None
@@ -36,10 +34,13 @@ class Pregnancy:
     known_age_days: float | None = None
     chart: str = "intergrowth"
     growth_chart: str = "intergrowth"
+    is_chart_chosen: bool = False  # then it is kept to even where it gives no age
     lmp_source: str = LMP_FROM_USER
     date_doubt: str | None = None  # why the scan's date cannot be trusted, as a sentence
 
     def __post_init__(self) -> None:
+        vars(self).update({name: as_date(getattr(self, name)) for name in self.DATES})
+        vars(self).update(known_age_days=as_age_days(self.known_age_days))
         if self.chart not in DATING_CHARTS or self.growth_chart not in GROWTH_CHARTS:
             raise InputError(f"The dating charts are {DATING_CHARTS}, and the growth charts {GROWTH_CHARTS}.")
         if self.established_due_date and self.known_age_days is not None:
@@ -48,6 +49,16 @@ class Pregnancy:
     @property
     def is_established(self) -> bool:
         return self.established_due_date is not None or self.known_age_days is not None
+
+    @property
+    def trusted_scan_date(self) -> date | None:
+        return None if _date_doubt(self) else self.scan_date
+
+    def with_dates_of(self, own: "Pregnancy") -> "Pregnancy":
+        """One input's own dates beat those that are given for many. The charts stay."""
+        known = own if own.is_established else self
+        established = {"established_due_date": known.established_due_date, "known_age_days": known.known_age_days}
+        return replace(self, scan_date=own.scan_date or self.scan_date, lmp=own.lmp or self.lmp, **established)  # type: ignore[arg-type]
 
     def scanned_on(self, day: date | None, doubt: str | None = None, lmp: date | None = None) -> "Pregnancy":
         """Take a file's dates where the user gave none. `doubt` says why they cannot be trusted."""
@@ -85,55 +96,61 @@ def acog_limit_days(lmp_age_days: int) -> int:
     return next((limit for below, limit in _ACOG_LIMITS_DAYS if lmp_age_days < below), 21)
 
 
-def date_pregnancy(
-    measure: Measure, size_mm: float, pregnancy: Pregnancy, error_mm: float = 0.0, is_outer_inner: bool = False
-) -> Dating:
-    """Age, due date and centile, as far as each can be given. A BPD is outer to outer unless `is_outer_inner`."""
-    dating = Dating(
+def undated(pregnancy: Pregnancy) -> Dating:
+    """For an image that says nothing of the age."""
+    return Dating(scan_date=_iso(pregnancy.scan_date))
+
+
+def known_dating(pregnancy: Pregnancy) -> Dating:
+    """What the dates say without any measurement."""
+    return _with_dates(Dating(), pregnancy, may_lag=False)
+
+
+def date_pregnancy(references: References, size_mm: float, pregnancy: Pregnancy, error_mm: float = 0.0) -> Dating:
+    """Age, due date and centile, as far as each can be given. `error_mm` is half the size's 95% interval."""
+    dating = Dating(notes=(references.note_on(size_mm),) if references.note_on else ())
+    is_default = pregnancy.chart == DATING_CHARTS[0] and not pregnancy.is_chart_chosen
+    chart = references.chart_for(size_mm, pregnancy.chart) if is_default else pregnancy.chart
+    if chart != pregnancy.chart:
+        default, early = CHART_TITLES[pregnancy.chart], CHART_TITLES[chart]
+        dating = _noted(dating, f"{default} does not cover so small a {references.title}, so the age is {early}'s.")
+    try:
+        age = references.age(size_mm, chart, error_mm)
+        dating = replace(dating, ga_days=age.days, ga_interval_days=age.interval_days, chart=chart)
+        if not references.age_equations[chart].is_table_checked:
+            dating = _noted(dating, f"This {CHART_TITLES[chart]} equation is not checked against a published table.")
+    except OutsideChart as error:
+        dating = replace(dating, reason=str(error))
+    dating = _with_dates(dating, pregnancy, references.may_lag_with_growth)
+    if dating.known_age_days is None:
+        return dating
+    chart, known_days = pregnancy.growth_chart, dating.known_age_days
+    try:
+        centile = references.centile(size_mm, known_days, chart)
+    except OutsideChart as error:
+        return _checked(_noted(dating, str(error)), _age_distance_sd(dating, known_days))
+    if not references.curves[chart].is_table_checked:
+        title = f"{CHART_TITLES[chart]}'s {references.title}"
+        dating = _noted(dating, f"{title} curves are not checked against a published table.")
+    dating = replace(
+        dating, z_score=centile.z_score, centile=centile.percent, centile_text=centile.text, growth_chart=chart
+    )
+    return _checked(dating, references.curves[chart].distance_sd(known_days, references.as_charted(size_mm, chart)))
+
+
+def _with_dates(dating: Dating, pregnancy: Pregnancy, may_lag: bool) -> Dating:
+    dating = replace(
+        dating,
         scan_date=_iso(pregnancy.scan_date),
         established_due_date=_iso(pregnancy.established_due_date),
         lmp=_iso(pregnancy.lmp),
         lmp_source=pregnancy.lmp_source if pregnancy.lmp else None,
         chosen_growth_chart=pregnancy.growth_chart,
     )
-
-    def size_for(chart: str) -> float:
-        if measure != "bpd" or is_outer_inner == (chart != "intergrowth"):
-            return size_mm
-        if is_outer_inner:
-            raise OutsideChart("INTERGROWTH-21st takes a BPD from outer to outer. Choose Hadlock or WHO.")
-        return outer_inner_bpd_mm(size_mm)
-
-    if measure == "bpd" and not is_outer_inner:
-        dating = _noted(dating, f"Hadlock and WHO take the BPD outer to inner, estimated as {size_for('who'):.1f} mm.")
-    try:
-        age = age_from_size(measure, size_for(pregnancy.chart), pregnancy.chart, error_mm)
-        dating = replace(dating, ga_days=age.days, ga_interval_days=age.interval_days, chart=pregnancy.chart)
-        if not AGE_EQUATIONS[pregnancy.chart, measure].is_table_checked:
-            dating = _noted(
-                dating, f"This {CHART_TITLES[pregnancy.chart]} equation is not checked against a published table."
-            )
-    except OutsideChart as error:
-        dating = replace(dating, reason=str(error))
     if doubt := _date_doubt(pregnancy):
         dating = _without_due_date(dating, f"{doubt} No due date is counted from it. Give the scan's true date.")
-        pregnancy = replace(pregnancy, scan_date=None)
-    else:
-        dating = _with_lmp(_with_due_date(dating, pregnancy), pregnancy, measure)
-    dating = _with_known_age(dating, pregnancy)
-    if dating.known_age_days is None:
-        return dating
-    chart, known_days = pregnancy.growth_chart, dating.known_age_days
-    try:
-        centile = centile_at_age(measure, size_for(chart), known_days, chart)
-    except OutsideChart as error:
-        return _checked(_noted(dating, str(error)), _age_distance_sd(dating, known_days))
-    if (chart, measure) == ("who", "bpd"):
-        dating = _noted(dating, "WHO's BPD curves are not checked against a published table.")
-    dating = replace(
-        dating, z_score=centile.z_score, centile=centile.percent, centile_text=centile.text, growth_chart=chart
-    )
-    return _checked(dating, distance_sd(measure, size_for(chart), known_days, chart))
+        return _with_known_age(dating, replace(pregnancy, scan_date=None))
+    return _with_known_age(_with_lmp(_with_due_date(dating, pregnancy), pregnancy, may_lag), pregnancy)
 
 
 def _date_doubt(pregnancy: Pregnancy) -> str | None:
@@ -155,7 +172,7 @@ def _without_due_date(dating: Dating, reason: str) -> Dating:
     return replace(dating, due_date=None, reason=" ".join(filter(None, [dating.reason, reason])))
 
 
-def _with_lmp(dating: Dating, pregnancy: Pregnancy, measure: Measure) -> Dating:
+def _with_lmp(dating: Dating, pregnancy: Pregnancy, may_lag: bool) -> Dating:
     if pregnancy.lmp is None or pregnancy.scan_date is None:
         return dating
     if pregnancy.lmp_source != LMP_FROM_USER:
@@ -168,14 +185,13 @@ def _with_lmp(dating: Dating, pregnancy: Pregnancy, measure: Measure) -> Dating:
         return dating
     difference, limit = round(dating.ga_days) - age_days, acog_limit_days(age_days)
     dating = replace(dating, lmp_difference_days=difference, acog_limit_days=limit)
-    # A fetus that still has a dating CRL is not at 22 weeks, whatever the LMP says.
-    if difference < -limit and age_days >= _SMALL_MAY_BE_GROWTH_FROM_DAYS and measure != "crl":
+    if difference < -limit and age_days >= _SMALL_MAY_BE_GROWTH_FROM_DAYS and may_lag:
         dating = _without_due_date(
             dating, f"From 22 weeks a small fetus does not move the due date: by LMP it is {dating.lmp_due_date}."
         )
         return _noted(
             dating,
-            f"The head is {-difference} days behind the LMP, which may be restricted growth. "
+            f"The fetus is {-difference} days behind the LMP, which may be restricted growth. "
             "Compare with an earlier scan, and assess growth.",
         )
     advice = (

@@ -30,6 +30,16 @@ class ExamTags:
     date_doubt: str | None = None  # why the file's dates cannot be trusted, as a sentence
     lmp: date | None = None
 
+    @property
+    def patient_id(self) -> str:
+        return self.patient[0] if self.patient else ""
+
+    @property
+    def names_one_patient(self) -> bool:
+        """By an ID, or by a name with a birth date. Names alone are shared."""
+        _, _, name, birth_date = self.patient or ("",) * len(_PATIENT_TAGS)
+        return bool(self.patient_id or (name and birth_date))
+
 
 def exam_tags(dataset: "Dataset") -> ExamTags:
     patient = tuple(_digest(str(dataset.get(keyword) or "")) for keyword in _PATIENT_TAGS)

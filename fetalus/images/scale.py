@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fetalus import InputError
 from fetalus.arrays import Points
 from fetalus.images.spacing import agree, decimals, is_calibrated
 
@@ -19,6 +20,17 @@ _MOST = 0.75  # of a measurement. A shape that straddles two panes is no one thi
 _SAME_ASPECT_WITHIN = 0.02
 
 
+def as_size_mm(given: object) -> SizeMm | None:
+    """A user's pixel size: one number, or width and height."""
+    if given is None:
+        return None
+    try:
+        x_mm, y_mm = np.broadcast_to(np.asarray(given, dtype=float), 2).tolist()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A pixel size is one or two numbers of millimeters, not {given!r}.") from error
+    return Scale((x_mm, y_mm), GIVEN).size_mm
+
+
 @dataclass(frozen=True)
 class Scale:
     size_mm: SizeMm
@@ -27,7 +39,7 @@ class Scale:
 
     def __post_init__(self) -> None:
         if not all(0 < size < math.inf for size in self.size_mm):
-            raise ValueError(f"A pixel size must be positive, not {self.size_mm}.")
+            raise InputError(f"A pixel size must be positive, not {self.size_mm}.")
 
     def __str__(self) -> str:
         return " x ".join(dict.fromkeys(f"{size:.4g}" for size in self.size_mm)) + f" mm ({self.source})"
@@ -65,6 +77,7 @@ class Calibration:
     fallback: Scale | None = None  # by the user, for many images
     stated_aspect: float = 1.0  # a pixel's height over its width, where there is no scale
     doubt: str | None = None  # why the reader passed over a spacing
+    can_be_given: bool = True  # False where the user's pixel size would not remove the doubt
 
     @classmethod
     def of_spacings(cls, stated: Iterable[tuple[SizeMm, str]], slice_distance_mm: float | None = None) -> "Calibration":
@@ -125,6 +138,11 @@ class Calibration:
             return None
         (x0, y0), (x1, y1) = boxes[:, :2].min(axis=0).tolist(), boxes[:, 2:].max(axis=0).tolist()
         return x0, y0, x1, y1
+
+    def advice(self) -> str:
+        """Why there is no scale, and what to do."""
+        how = "Give the pixel size in millimeters (--pixel-size or --pixel-sizes, or Scale in the panel)."
+        return f"{self.why_unscaled()} {how}" if self.can_be_given else self.why_unscaled()
 
     def why_unscaled(self) -> str:
         if self._overruns:

@@ -10,7 +10,7 @@ from fetalus import InputError
 from fetalus.arrays import Array, Gray, Points
 from fetalus.images.exam_tags import ExamTags
 from fetalus.images.levels import to_bytes
-from fetalus.images.scale import GIVEN, Calibration, Scale, SizeMm
+from fetalus.images.scale import GIVEN, Calibration, Scale, SizeMm, as_size_mm
 
 MAX_FRAME_PIXELS = 64_000_000
 MAX_SIDE_PX = 32_000
@@ -23,11 +23,12 @@ class Image:
 
     @classmethod
     def from_array(cls, array: Array, pixel_size_mm: float | tuple[float, float] | None = None) -> "Image":
-        """From gray or color values of any depth, rows first."""
-        if pixel_size_mm is None:
-            return cls(to_gray(array))
-        x_mm, y_mm = np.broadcast_to(pixel_size_mm, 2).tolist()
-        return cls(to_gray(array), Calibration(given=Scale((x_mm, y_mm), GIVEN)))
+        """From gray or color values of any depth, rows first, and a pixel's size or (width, height) in millimeters.
+
+        Raises InputError for what is no image, and for a size that is not positive.
+        """
+        pixels, size_mm = to_gray(np.asarray(array)), as_size_mm(pixel_size_mm)
+        return cls(pixels, Calibration(given=Scale(size_mm, GIVEN) if size_mm else None))
 
     @property
     def size(self) -> tuple[int, int]:
@@ -83,6 +84,8 @@ def check_size(size: tuple[int, int]) -> None:
 
 def to_gray(array: Array) -> Gray:
     """8-bit gray from gray, gray with alpha, RGB or RGBA. What is transparent becomes black."""
+    if array.dtype.kind not in "buif":
+        raise InputError(f"An array of {array.dtype} is not an image.")
     if array.ndim not in (2, 3) or (array.ndim == 3 and array.shape[2] > 4):
         raise InputError(f"An array of shape {array.shape} is not a gray or color image.")
     check_size((array.shape[1], array.shape[0]))

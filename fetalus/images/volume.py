@@ -129,7 +129,7 @@ class Volume:
         right, down, _, corner = pixel_to_ras[:3].T
         pixels = self.sample(corner + np.arange(width)[:, None] * right + np.arange(height)[:, None, None] * down)
         if self.scale.slice_doubt and abs(np.dot(plane.normal_ras, self.slice_plane(0).normal_ras)) < _ALONG_SLICES:
-            return Cut(Image(pixels, Calibration(doubt=self.scale.slice_doubt)), pixel_to_ras)
+            return Cut(Image(pixels, Calibration(doubt=self.scale.slice_doubt, can_be_given=False)), pixel_to_ras)
         return Cut(Image(pixels, self.scale.calibration((step, step))), pixel_to_ras)
 
     def crossings(self, plane: Plane) -> Array:

@@ -8,13 +8,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from fetalus import InputError
-from fetalus.geometry import affine
+from fetalus.growth.dating import undated
 from fetalus.images.scan import Image
 from fetalus.inference import core_count
+from fetalus.measurements.protocol import DEFAULT_METHOD
 from fetalus.measuring.agreement import agreed_range
 from fetalus.measuring.job import Job, Measured
 from fetalus.measuring.ordered import submitted_ahead
-from fetalus.measuring.stills import measure_image
+from fetalus.measuring.stills import checked_correction, measure_image
 from fetalus.result import LoopSummary, Result
 
 _MOST_THREADS = 8
@@ -37,7 +38,7 @@ class BestFrame:
     """Takes the frames one by one, and holds the pixels only of the best of each size."""
 
     def __init__(self, job: Job) -> None:
-        self._job = job
+        self._job, self._task = job, job.task
         self._best: Measured | None = None
         self._best_by_size: dict[tuple[bool, int], Measured] = {}
         self._good: list[tuple[_Size, float]] = []
@@ -45,9 +46,11 @@ class BestFrame:
 
     def add(self, measured: Measured) -> None:
         result = measured.result
-        self.scores.append((result.quality or 0.0) * result.is_good_view)
+        self.scores.append((result.quality or 0.0) * result.usable)
+        if result.usable and not self._is_of_first_task(result):
+            return
         self._best = _better(self._best, measured)
-        if result.is_good_view:
+        if result.usable:
             size = _size_of(measured)
             self._good.append((size, self.scores[-1]))
             step = size.is_mm, round(math.log(size.value, _SIZE_STEP))
@@ -56,7 +59,7 @@ class BestFrame:
     def choice(self) -> Measured:
         if self._best is None:
             raise InputError("The loop has no frame that can be read.")
-        if not self._best.result.is_good_view:
+        if not self._best.result.usable:
             return self._refusal(self._best, self._why_none_is_good(self._best.result))
         is_mm = _size_of(self._best).is_mm
         sizes, qualities = zip(*((size.value, q) for size, q in self._good if size.is_mm == is_mm), strict=True)
@@ -72,9 +75,14 @@ class BestFrame:
         agreeing = (m for (in_mm, step), m in self._best_by_size.items() if in_mm == is_mm and low <= step <= high)
         best = max(agreeing, key=lambda measured: (_rank(measured.result), -(measured.result.frame or 0)))
         frame = best.result.frame
-        if self._job.method != "neural" and best.image:
+        if self._job.method != DEFAULT_METHOD and best.image:
             best = measure_image(best.image, self._job)
         return replace(best, result=replace(best.result, frame=frame, loop=self._summary()))
+
+    def _is_of_first_task(self, result: Result) -> bool:
+        """Without a task, frames may show different views. The first good one decides."""
+        self._task = self._task or result.task
+        return result.task == self._task
 
     def _summary(self) -> LoopSummary:
         sizes_mm = [size.value for size, _ in self._good if size.is_mm]
@@ -83,7 +91,7 @@ class BestFrame:
         return LoopSummary(len(self.scores), len(self._good), range_mm, sd_mm)
 
     def _why_none_is_good(self, nearest: Result) -> str:
-        wanted = "the head in a standard plane" if nearest.task == "hc" else "the whole fetus well enough"
+        wanted = nearest.measurement.good_view if nearest.measurement else "a view that can be measured"
         reason = f"None of the {len(self.scores)} frames shows {wanted}."
         return reason + f" The nearest is frame {nearest.frame}: {nearest.reason}" * bool(nearest.quality)
 
@@ -92,6 +100,8 @@ class BestFrame:
         refusal = Result(
             task=nearest.task,
             status="refused",
+            view=nearest.view,
+            dating=undated(self._job.pregnancy),
             reason=reason,
             loop=self._summary(),
             method=nearest.method,
@@ -99,7 +109,7 @@ class BestFrame:
             pixel_size_mm=nearest.pixel_size_mm,
             scale_source=nearest.scale_source,
         )
-        return Measured(refusal, shown.image, labels=shown.labels)
+        return Measured(refusal, shown.image, audit=shown.audit)
 
 
 class _Size(NamedTuple):
@@ -112,22 +122,26 @@ def _size_of(measured: Measured) -> _Size:
     if result.size_mm:
         return _Size(result.size_mm, True)
     aspect = measured.image.calibration.pixel_aspect if measured.image else 1.0
-    if result.ellipse_px:
-        return _Size(result.ellipse_px.transformed(affine.scaling(1, aspect)).perimeter, False)
-    assert result.crown_px and result.rump_px
-    width, height = (a - b for a, b in zip(result.crown_px, result.rump_px, strict=True))
-    return _Size(math.hypot(width, height * aspect), False)
+    assert result.measurement is not None
+    kind = result.measurement.shape
+    return _Size(kind.extent(kind.scaled(result.shape, (1, aspect))), False)
 
 
 def _better(so_far: Measured | None, new: Measured) -> Measured:
     return new if so_far is None or _rank(new.result) > _rank(so_far.result) else so_far
 
 
-def _rank(result: Result) -> tuple[bool, bool, float]:
-    return result.is_good_view, result.status == "measured", result.quality or 0.0
+def _rank(result: Result) -> tuple[bool, bool, float, bool]:
+    return result.usable, result.status == "measured", result.quality or 0.0, result.task is not None
 
 
 def measure_loop(images: Iterable[Image], job: Job) -> Measured:
+    """Measure the best frame of any iterable of images, which is read as a stream.
+
+    The result has its `frame`, counted from 0, and the `loop`'s spread in millimeters. A loop whose good frames
+    disagree is refused. Raises InputError for no frames, or for bare arrays.
+    """
+    checked_correction(job, None)
     best = BestFrame(job)
     for measured in measure_frames(images, job):
         best.add(measured)

@@ -1,4 +1,4 @@
-"""Work in parallel, with results in order and only a few items in memory."""
+"""Request in parallel, with results in order and only a few items in memory."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

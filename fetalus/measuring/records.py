@@ -1,23 +1,17 @@
 """Jobs, corrections and findings as JSON values, for the batch journal and for saved scenes."""
 
-import base64
-from dataclasses import asdict
+from dataclasses import asdict, fields, replace
 from datetime import date
 from pathlib import Path
-from typing import Any
 
-import cv2
-import numpy as np
-
-from fetalus.arrays import Gray
-from fetalus.geometry.ellipse import Ellipse
+from fetalus.arrays import Record
 from fetalus.geometry.plane import Plane
 from fetalus.growth.dating import Pregnancy
-from fetalus.measuring.job import Correction, Finding, Job
-from fetalus.result import Result, Tolerance
+from fetalus.measurements.findings import Correction, Finding
+from fetalus.measurements.shapes import restored_shapes, stored_shapes
+from fetalus.measuring.job import Job
 
-Record = dict[str, Any]
-_DATES = ("scan_date", "lmp", "established_due_date")
+_PLAIN_FINDING_FIELDS = [field.name for field in fields(Finding) if field.name not in ("shapes", "others", "steps")]
 
 
 def pregnancy_record(pregnancy: Pregnancy) -> Record:
@@ -25,59 +19,61 @@ def pregnancy_record(pregnancy: Pregnancy) -> Record:
 
 
 def pregnancy_from(record: Record) -> Pregnancy:
-    known: Record = {
-        key: date.fromisoformat(value) if key in _DATES and value else value for key, value in record.items()
-    }
-    return Pregnancy(**known)
+    dates: Record = {key: date.fromisoformat(day) for key in Pregnancy.DATES if (day := record[key])}
+    return Pregnancy(**record | dates)
 
 
 def job_record(job: Job) -> Record:
     model, mask = (str(path.absolute()) if isinstance(path, Path) else path for path in (job.model, job.mask))
     record = {"task": job.task, "method": job.method, "model": model, "pregnancy": pregnancy_record(job.pregnancy)}
-    return record | {"frame": job.frame, "plane": job.plane and asdict(job.plane), "mask": mask}
+    return record | {"frame": job.frame, "plane": job.plane and asdict(job.plane), "mask": mask, "choice": job.choice}
 
 
 def job_from(record: Record) -> Job:
     plane = record["plane"] and Plane(**{key: tuple(vector) for key, vector in record["plane"].items()})
-    mask = record["mask"] and Path(record["mask"])
+    pregnancy, mask = pregnancy_from(record["pregnancy"]), record["mask"] and Path(record["mask"])
     return Job(
         record["task"],
         record["method"],
         record["model"],
-        pregnancy_from(record["pregnancy"]),
+        pregnancy,
         record["frame"],
         plane,
         mask,
+        choice=record.get("choice"),
     )
 
 
 def correction_record(correction: Correction) -> Record:
-    ellipse, labels = correction.ellipse_px and asdict(correction.ellipse_px), _packed(correction.labels)
-    return {**vars(correction), "ellipse_px": ellipse, "labels": labels, "overrides": dict(correction.overrides)}
+    verdicts = {"plane": correction.plane, "overrides": dict(correction.overrides), "choice": correction.choice}
+    return stored_shapes(correction.shapes) | verdicts
 
 
 def correction_from(record: Record) -> Correction:
-    ellipse, ends = record["ellipse_px"], record["ends_px"]
-    ends = ends and (tuple(ends[0]), tuple(ends[1]))
-    return Correction(
-        ellipse and Ellipse(**ellipse), record["plane"], ends, _unpacked(record["labels"]), record["overrides"]
-    )
+    verdicts = {"plane": record["plane"], "overrides": record["overrides"], "choice": record.get("choice")}
+    return Correction(**verdicts, **restored_shapes(record))
 
 
 def finding_record(finding: Finding) -> Record:
-    record = {"result": finding.result.to_record(), "tolerance": asdict(finding.tolerance)}
-    return record | {"labels": _packed(finding.labels), "ends_seen": finding.ends_seen}
+    record = {name: getattr(finding, name) for name in _PLAIN_FINDING_FIELDS}
+    return record | {"shapes": stored_shapes(finding.shapes), "others": list(map(finding_record, finding.others))}
 
 
 def finding_from(record: Record) -> Finding:
-    crown_seen, rump_seen = record["ends_seen"]
-    result, tolerance = Result.from_record(record["result"]), Tolerance(**record["tolerance"])
-    return Finding(result, tolerance, _unpacked(record["labels"]), (crown_seen, rump_seen))
+    record = record if "shapes" in record else _upgraded_finding(record)
+    shapes, others = restored_shapes(record["shapes"]), tuple(map(finding_from, record["others"]))
+    return replace(Finding(**record), shapes=shapes, others=others, notes=tuple(record["notes"]))
 
 
-def _packed(labels: Gray | None) -> str | None:
-    return None if labels is None else base64.b64encode(cv2.imencode(".png", labels)[1].tobytes()).decode()
-
-
-def _unpacked(text: str | None) -> Gray | None:
-    return None if text is None else cv2.imdecode(np.frombuffer(base64.b64decode(text), np.uint8), cv2.IMREAD_UNCHANGED)
+def _upgraded_finding(record: Record) -> Record:
+    """Format 1 kept a finding as a result without numbers, and the rest beside it."""
+    result = record["result"]
+    refusal = result["reason"] if result["status"] == "refused" else None
+    return {
+        **{key: result[key] for key in ("method", "model_version", "notes")},
+        "shapes": result | record,
+        "details": {key: (result | record)[key] for key in ("plane", "quality", "tolerance", "ends_seen")},
+        "is_recognized": not refusal,
+        "refusal": refusal,
+        "others": [],
+    }

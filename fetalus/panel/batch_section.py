@@ -16,17 +16,17 @@ from fetalus import InputError
 from fetalus.batch import review
 from fetalus.batch.discovery import find_inputs
 from fetalus.batch.folder import REPORT_NAME
-from fetalus.batch.journal import Entry
+from fetalus.batch.journal import JournalLine
+from fetalus.growth.charts import DATING_CHARTS
 from fetalus.images.masks import read_structures
+from fetalus.measurements.protocol import DEFAULT_METHOD
 from fetalus.measuring import Job, Scales
-from fetalus.measuring.files import pregnancy_with
 from fetalus.measuring.records import correction_from, job_from
 from fetalus.panel.busy import Progress
 from fetalus.panel.parameters import chosen
 from fetalus.panel.section import Section
 from fetalus.reports.case_files import Extras
-from fetalus.scene.loading import add_to_scene, decode, remove_from_scene
-from fetalus.scene.source import Source
+from fetalus.scene.loading import remove_from_scene
 
 _RUN_FROM_FOLDER = (
     "import sys; sys.path.insert(0, sys.argv.pop(1)); from fetalus.cli.main import main; sys.exit(main())"
@@ -124,20 +124,20 @@ class BatchSection(Section):
 
     def _arguments(self, folder: Path) -> list[str]:
         """The exam's dates belong to one patient, so only its charts go along."""
-        job, charts = self.panel.prepared(self.panel.job(), loads_itk=False), self.workspace.exam.pregnancy
+        job, charts = self.panel.widget.prepared(self.panel.job(), isForBatch=True), self.workspace.exam.pregnancy
         sizes = chosen(self.panel.parameters.pixelSizesFile)
         options = {
             "out": self._out(),
-            "method": job.task == "hc" and job.method,
+            "method": job.method != DEFAULT_METHOD and job.method,
             "model": job.model,
-            "chart": charts.chart,
+            "chart": charts.chart != DATING_CHARTS[0] and charts.chart,
             "growth-chart": charts.growth_chart,
             "pixel-sizes": sizes,
             "pixel-size": not sizes and self.ui.fallbackSizeSpinBox.value,
         }
         flags = ["--json", *(["--sr"] if self.ui.structuredReportCheckBox.checked else [])]
         return [
-            job.task,
+            self.workspace.task,
             str(folder.absolute()),
             *flags,
             *(f"--{name}={value}" for name, value in options.items() if value),
@@ -161,20 +161,12 @@ class BatchSection(Section):
         if before and before.GetScene():
             remove_from_scene(slicer.mrmlScene, before)
         job = job_from(entry.settings["job"])
-        current.node = self._open_case(entry, job)
+        current.node = self.panel.open_file(entry.input, job.pregnancy)
         current.job = self._restore(entry, job)
         current.saved = self.workspace.measured and self.workspace.measured.result
         self.show()
 
-    def _open_case(self, entry: Entry, job: Job) -> Any:
-        """With the dates that the batch used: the user's, and else its file's own."""
-        decoded = self.panel.busy.run(_("Reading"), lambda progress: decode(entry.input, progress))
-        node = add_to_scene(slicer.mrmlScene, decoded)
-        Source(slicer.mrmlScene, node).batch_pregnancy = pregnancy_with(job.pregnancy, decoded.origin.exam)
-        self.panel._choose_newest()
-        return node
-
-    def _restore(self, entry: Entry, job: Job) -> Job:
+    def _restore(self, entry: JournalLine, job: Job) -> Job:
         """Measure as the batch did, and lay any earlier review over it."""
         given, fallback = (size and tuple(size) for size in entry.settings["scales"].values())
         earlier = entry.review_in_force
@@ -185,10 +177,10 @@ class BatchSection(Section):
         if entry.result.frame and not source.is_volume:
             self.panel.frames.go_to_frame(entry.result.frame)
         self.panel.measure(entry.result.volume_plane, job=replace(job, mask=None))
-        if job.mask and self.workspace.cut:
-            self.workspace.correct(labels=read_structures(job.mask, self.workspace.cut.image.size))
+        if job.mask and self.workspace.cut and (kind := self.workspace.measurement.mask):
+            self.workspace.correct(labels=read_structures(job.mask, self.workspace.cut.image.size, kind.structures))
         if earlier:
-            self.workspace.correct(**vars(correction_from(earlier["correction"])))
+            self.workspace.set_correction(correction_from(earlier["correction"]))
         return job
 
     def _save_review(self) -> None:

@@ -9,21 +9,24 @@ import slicer
 from slicer.i18n import tr as _
 from slicer.util import VTKObservationMixin
 
-from fetalus.classic.hough import load_itk
 from fetalus.geometry.plane import Plane
 from fetalus.growth.dating import Pregnancy
+from fetalus.images.input import Input
 from fetalus.images.volume import Cut
+from fetalus.measurements import REGISTRY
 from fetalus.measuring import Job
-from fetalus.panel import layouts, packages
+from fetalus.measuring.files import pregnancy_with
+from fetalus.panel import layouts
 from fetalus.panel.batch_section import BatchSection
 from fetalus.panel.busy import Busy
-from fetalus.panel.crl_section import CrlSection
+from fetalus.panel.checklist_section import ChecklistSection
 from fetalus.panel.exam_section import ExamSection
 from fetalus.panel.frames_section import FramesSection
-from fetalus.panel.head_section import HeadSection
+from fetalus.panel.mask_section import MaskSection
 from fetalus.panel.parameters import chosen
 from fetalus.panel.result_section import ResultSection
 from fetalus.panel.scale_section import ScaleSection
+from fetalus.panel.steps_section import StepsSection
 from fetalus.scene import loading, nodes
 from fetalus.scene.source import Source
 
@@ -44,7 +47,10 @@ class Controller(VTKObservationMixin):
         self._choose_timer = self.timer(self._choose_newest)
         self.result, self.scale, self.exam = ResultSection(self), ScaleSection(self), ExamSection(self)
         self.frames, self.batch = FramesSection(self), BatchSection(self)
-        self.task = (HeadSection if self.workspace.task == "hc" else CrlSection)(self)
+        self.sections = [self.result, self.scale, self.exam, self.frames, self.batch, ChecklistSection(self)]
+        measurement = self.workspace.measurement
+        self.sections += [MaskSection(self)] if measurement.mask else []
+        self.sections += [StepsSection(self)] if len(measurement.methods) > 1 else []
         self.workspace.on_change = self.show
         self.on(self.ui.imageSelector.currentNodeChanged, self._select)
 
@@ -67,8 +73,9 @@ class Controller(VTKObservationMixin):
 
     def enter(self) -> None:
         self._is_entered, Controller._last_entered = True, self
-        for node in nodes.drawn_under(slicer.mrmlScene, "crl." if self.workspace.task == "hc" else "hc."):
-            node.SetDisplayVisibility(False)
+        for task in set(REGISTRY) - {self.workspace.task}:
+            for node in nodes.drawn_under(slicer.mrmlScene, f"{task}."):
+                node.SetDisplayVisibility(False)
         if not self._choose_newest():
             self._select()
 
@@ -82,41 +89,33 @@ class Controller(VTKObservationMixin):
             self.workspace.release()
 
     def job(self) -> Job:
-        model = chosen(self.parameters.modelFile)
-        if self.workspace.task == "crl":
-            return Job("crl", model=model or self.parameters.network.value)
-        return Job("hc", self.parameters.method.value, model)
-
-    def prepared(self, job: Job, loads_itk: bool = True) -> Job:
-        """With the packages that its method needs."""
-        if job.method != "neural":
-            packages.ensure(packages.CLASSIC)
-            if loads_itk and not load_itk.cache_info().currsize:
-                self.busy.run(
-                    _("Loading ITK. This takes a while, once in a session."),
-                    lambda _progress: load_itk(),
-                    has_steps=False,
-                )
-        return job
+        return Job(self.workspace.task, **self.widget.jobOptions(chosen(self.parameters.modelFile)))
 
     def measure(self, plane: Plane | None = None, is_proposal: bool = False, job: Job | None = None) -> None:
         self.workspace.required_source()
-        self.workspace.job, self.workspace.view = self.prepared(job or self.job()), self.frames.view()
+        self.workspace.job, self.workspace.plane_node = (
+            self.widget.prepared(job or self.job()),
+            self.frames.plane_node(),
+        )
         result = self.workspace.measure(plane, is_proposal)
         if self.source.is_volume and (plane or self.parameters.markupsPlane):
             self.fit_view()
         if result.status == "unscaled":
             self.ui.scaleSection.collapsed = False
-        self.task.measured()
+        for section in self.sections:
+            section.measured()
 
-    def open_file(self, path: Path | None = None, batch_pregnancy: Pregnancy | None = None) -> Any:
-        name = path or qt.QFileDialog.getOpenFileName(self.widget.parent, _("Open a scan"))
-        if not name:
+    def open_file(self, source: Input | Path | None = None, batch_dates: Pregnancy | None = None) -> Any:
+        """A case of a batch keeps the dates that the batch used: the user's, and else its file's own."""
+        given = source or qt.QFileDialog.getOpenFileName(self.widget.parent, _("Open a scan"))
+        if not given:
             return None
-        node = loading.add_to_scene(
-            slicer.mrmlScene, self.busy.run(_("Reading"), lambda progress: loading.decode(Path(name), progress))
+        wanted = given if isinstance(given, Input) else Path(given)
+        decoded = self.busy.run(_("Reading"), lambda progress: loading.decode(wanted, progress))
+        node = loading.add_to_scene(slicer.mrmlScene, decoded)
+        Source(slicer.mrmlScene, node).batch_pregnancy = batch_dates and pregnancy_with(
+            batch_dates, decoded.origin.exam
         )
-        Source(slicer.mrmlScene, node).batch_pregnancy = batch_pregnancy
         self._choose_newest()
         return node
 
@@ -125,7 +124,7 @@ class Controller(VTKObservationMixin):
             layouts.show_image(self.frames.view_name, self.workspace.source.node, self.workspace.cut)
 
     def show(self) -> None:
-        for section in (self.result, self.scale, self.exam, self.frames, self.batch, self.task):
+        for section in self.sections:
             section.show()
 
     def _choose_newest(self) -> bool:
@@ -150,37 +149,37 @@ class Controller(VTKObservationMixin):
             for event in (node.ImageDataModifiedEvent, node.TransformModifiedEvent, "ModifiedEvent"):
                 self.addObserver(node, event, lambda *_args: self._follow_timer.start(0))
             for name in ("Red", "Green", "Yellow"):
-                if view := layouts.slice_node(name):
-                    self.addObserver(view, "ModifiedEvent", self._view_moved)
+                if slice_node := layouts.slice_node(name):
+                    self.addObserver(slice_node, "ModifiedEvent", self._slice_moved)
         if before and before.node is node and not is_new:
             self.workspace.refresh()
             return
-        self.scale.forget_ruler()
-        self.task.forget_image()
-        self.workspace.view = layouts.slice_node(self.parameters.sliceView.name)
+        for section in self.sections:
+            section.forget_image()
+        self.workspace.plane_node = layouts.slice_node(self.parameters.sliceView.name)
         self.workspace.select(node)
         if (source := self.workspace.source) and source.has_pixels:
             self.ui.growthPlotButton.checked = False
             layouts.use_one_view(is_flat=not source.is_volume)
         self.fit_view()
 
-    def _view_moved(self, view: Any, _event: str) -> None:
+    def _slice_moved(self, slice_node: Any, _event: str) -> None:
         source = self.workspace.source
         is_followed = source and (source.is_stack or (self.ui.liveCheckBox.checked and source.is_volume))
-        if is_followed and view.GetLayoutName() == self.frames.view_name:
+        if is_followed and slice_node.GetLayoutName() == self.frames.view_name:
             self._follow_timer.start(0)
 
     def _follow(self) -> None:
         if self.workspace.source is None or self.workspace.source.node.GetScene() is None:
             return
-        self.workspace.view = self.frames.view()
+        self.workspace.plane_node = self.frames.plane_node()
         if (
             self._is_entered
             and self.ui.liveCheckBox.checked
             and self.workspace.source.has_pixels
             and not self.busy.is_running
         ):
-            self.workspace.job = self.prepared(self.job())
+            self.workspace.job = self.widget.prepared(self.job())
             self.workspace.measure(is_live=True)
         elif Controller._last_entered is self:
             self.workspace.refresh()
@@ -189,5 +188,5 @@ class Controller(VTKObservationMixin):
         self._follow_timer.start(0)
 
     def start_by_hand(self) -> Cut:
-        self.workspace.view = self.frames.view()
+        self.workspace.plane_node = self.frames.plane_node()
         return self.workspace.start_by_hand()

@@ -12,7 +12,7 @@ from fetalus.growth.charts import CHART_TITLES, DATING_CHARTS, GROWTH_CHARTS
 from fetalus.growth.dates import parse_date
 from fetalus.panel import layouts
 from fetalus.panel.section import Section, set_quietly
-from fetalus.scene.exam import Exam
+from fetalus.scene.exam_table import ExamTable
 from fetalus.scene.plots import plot_growth
 
 
@@ -97,7 +97,7 @@ class ExamSection(Section):
         self.workspace.refresh()
 
     def _start_anew(self) -> None:
-        Exam.start(slicer.mrmlScene)
+        ExamTable.start(slicer.mrmlScene)
         self.workspace.refresh()
 
     def _toggle_plot(self) -> None:

@@ -1,4 +1,4 @@
-"""Loops and volumes: the best frame, the head plane, and live mode."""
+"""Loops and volumes: the best frame, the plane search, and live mode."""
 
 from contextlib import closing
 from pathlib import Path
@@ -10,7 +10,7 @@ from slicer.i18n import tr as _
 
 from fetalus import InputError
 from fetalus.measuring.loops import BestFrame, measure_frames
-from fetalus.measuring.volumes import NO_PLANE, find_head_plane
+from fetalus.measuring.volumes import find_plane, why_no_plane
 from fetalus.panel import layouts
 from fetalus.panel.busy import Progress
 from fetalus.panel.section import Section
@@ -30,7 +30,7 @@ class FramesSection(Section):
         source = self.workspace.source
         return self.panel.parameters.sliceView.name if source and source.is_volume else "Red"
 
-    def view(self) -> Any:
+    def plane_node(self) -> Any:
         """The node that gives the plane to measure in."""
         source = self.workspace.source
         return (source and source.is_volume and self.panel.parameters.markupsPlane) or layouts.slice_node(
@@ -42,7 +42,7 @@ class FramesSection(Section):
         is_volume = bool(source and source.is_volume)
         ui.framesRow.visible = source is not None
         ui.bestFrameButton.visible = bool(source and source.frame_count > 1 and not is_volume)
-        ui.findPlaneButton.visible = is_volume and self.workspace.task == "hc"
+        ui.findPlaneButton.visible = is_volume and self.panel.widget.findsPlanes
         ui.planeSection.visible = is_volume
         ui.savePlaneButton.enabled = self.workspace.cut is not None
 
@@ -67,7 +67,7 @@ class FramesSection(Section):
         self.panel.busy.run(_("Scoring frames"), search)
         result = best.choice().result
         self.ui.growthPlotButton.checked = False
-        layouts.show_plot(self.view_name, plot_scores(slicer.mrmlScene, best.scores, result.frame, job.task))
+        layouts.show_plot(self.view_name, plot_scores(slicer.mrmlScene, best.scores, result.frame, self.workspace.task))
         if result.frame is None:
             self.panel.fit_view()
             raise InputError(result.reason)
@@ -84,7 +84,7 @@ class FramesSection(Section):
 
     def _find_plane(self) -> None:
         volume, job = self.panel.source.volume(), self.panel.job()
-        plane = self.panel.busy.run(_("Searching"), lambda progress: find_head_plane(volume, job, progress))
+        plane = self.panel.busy.run(_("Searching"), lambda progress: find_plane(volume, job, progress))
         if plane is None:
-            raise InputError(NO_PLANE)
+            raise InputError(why_no_plane(job))
         self.panel.measure(plane, is_proposal=True)

@@ -5,7 +5,7 @@ from typing import Any
 import slicer
 
 from fetalus.images.volume import Cut
-from fetalus.scene.views import look_at
+from fetalus.scene.slices import look_at
 
 _WITH_PLOT, _WITH_STEPS = 7741, 7742
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import slicer
 from slicer.i18n import tr as _
@@ -17,13 +17,14 @@ from fetalus.panel.section import show_text
 
 if TYPE_CHECKING:
     from fetalus.geometry.plane import Plane
+    from fetalus.measuring import Job
     from fetalus.panel.controller import Controller
     from fetalus.result import Result
     from fetalus.scene.workspace import Workspace
 
 
 class PanelLogic(ScriptedLoadableModuleLogic):
-    task: Literal["hc", "crl"]
+    task: str
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,6 +50,7 @@ class PanelWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
     """Builds the panel. The controller, which does the rest, starts once the packages are there."""
 
     logicClass: type[PanelLogic]
+    findsPlanes = False
 
     def __init__(self, parent: Any = None) -> None:
         ScriptedLoadableModuleWidget.__init__(self, parent)
@@ -68,7 +70,7 @@ class PanelWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         slicer.util.findChild(panel, "taskArea").layout().addWidget(own)
         slicer.util.findChild(panel, "optionsSection").layout().addWidget(slicer.util.findChild(own, "taskOptions"))
         self.ui = slicer.util.childWidgetVariables(panel)
-        for name in ("progressRow", "messageLabel", "framesRow", "planeSection"):
+        for name in ("progressRow", "messageLabel", "framesRow", "planeSection", "choiceComboBox", "checklistTable"):
             getattr(self.ui, name).hide()
         self.ui.measureButton.clicked.connect(self.guarded(lambda: self.start().measure()))
         self.ui.openButton.clicked.connect(self.guarded(lambda: self.start().open_file()))
@@ -108,6 +110,17 @@ class PanelWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
             self.controller = Controller(self)
             self.controller.enter()
         return self.controller
+
+    def placingHint(self) -> str:
+        raise NotImplementedError
+
+    def jobOptions(self, ownModel: Path | None) -> dict[str, Any]:
+        """The method and the model that the panel's options stand for."""
+        return {"model": ownModel}
+
+    def prepared(self, job: "Job", isForBatch: bool = False) -> "Job":
+        """With the packages that its method needs."""
+        return job
 
     def say(self, message: str) -> None:
         show_text(self.ui.messageLabel, message)

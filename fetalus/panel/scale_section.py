@@ -25,7 +25,7 @@ class ScaleSection(Section):
             return
         calibration = source.calibration
         has_panes = calibration.panes and not calibration.is_contradictory
-        if result and (result.ellipse_px or result.crown_px):
+        if result and result.shape:
             text = scale_text(result.pixel_size_mm, result.scale_source)
         elif scale := calibration.scale():
             text = scale_text(scale.size_mm, scale.source)
@@ -36,7 +36,7 @@ class ScaleSection(Section):
         )
         set_quietly(self.ui.pixelSizeSpinBox, "value", (source.scales.given_mm or (0,))[0])
 
-    def forget_ruler(self) -> None:
+    def forget_image(self) -> None:
         self._has_ruler = False
         self.ruler.hide()
         set_quietly(self.ui.rulerLengthSpinBox, "value", 0)
@@ -46,7 +46,7 @@ class ScaleSection(Section):
 
     def _typed(self) -> None:
         size_mm = self.ui.pixelSizeSpinBox.value
-        self.forget_ruler()
+        self.forget_image()
         self.workspace.set_scale((size_mm, size_mm * self.panel.source.own_aspect) if size_mm else None)
 
     def _start_ruler(self) -> None:

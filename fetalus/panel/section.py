@@ -21,6 +21,12 @@ class Section:
         """Bring the widgets up to date. This runs during a drag, so it must be quick."""
         raise NotImplementedError
 
+    def measured(self) -> None:
+        """After the user has clicked Measure."""
+
+    def forget_image(self) -> None:
+        """Before another image is shown."""
+
 
 def set_quietly(widget: Any, name: str, value: object) -> None:
     """Show a value without it counting as the user's change."""

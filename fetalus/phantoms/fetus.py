@@ -6,9 +6,8 @@ from functools import partial
 import numpy as np
 
 from fetalus.arrays import Array, Gray, Points
-from fetalus.crl.outline import as_complex
 from fetalus.geometry import affine
-from fetalus.geometry.lines import longest_chord
+from fetalus.geometry.lines import as_complex, longest_chord
 from fetalus.phantoms.fetus_anatomy import random_fetus, youth_of
 from fetalus.phantoms.scanner import Fan, Rng
 from fetalus.phantoms.womb import scan_womb
@@ -18,7 +17,7 @@ NEUTRAL_FLEXION_DEG = 15.0
 
 @dataclass(frozen=True)
 class Pose:
-    """The defaults pass all seven criteria, unless by chance a leg covers the rump."""
+    """The defaults pass most criteria. Their neck is straighter than a real one, and may be judged extended."""
 
     crl_mm: float = 62.0
     width_share: float = 0.68  # the CRL over the image's width

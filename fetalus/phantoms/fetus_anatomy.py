@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fetalus.arrays import Array, Points
-from fetalus.crl.outline import as_complex
 from fetalus.geometry.ellipse import Ellipse
+from fetalus.geometry.lines import as_complex
 from fetalus.phantoms.scanner import Rng
 
 EIGHT_WEEKS_MM = 18.0

@@ -8,10 +8,11 @@ from fetalus.arrays import Array
 from fetalus.geometry.ellipse import Ellipse
 from fetalus.phantoms.scanner import Rng, soft_step
 
+CAVUM_FORWARD = 0.36
 # Center (forward, aside, up) and semi-axes as parts of the skull's, and echo. Each is drawn on both sides.
 _BRAIN_PARTS = {
-    "cavum wall": ((0.36, 0.0, 0.0), (0.15, 0.11, 0.2), 0.3),
-    "cavum": ((0.36, 0.0, 0.0), (0.13, 0.075, 0.17), 0.01),
+    "cavum wall": ((CAVUM_FORWARD, 0.0, 0.0), (0.15, 0.11, 0.2), 0.3),
+    "cavum": ((CAVUM_FORWARD, 0.0, 0.0), (0.13, 0.075, 0.17), 0.01),
     "cistern around the thalamus": ((-0.14, 0.12, -0.03), (0.27, 0.21, 0.2), 0.17),
     "thalamus": ((-0.07, 0.14, -0.02), (0.25, 0.15, 0.24), 0.035),
     "ventricle": ((-0.47, 0.42, 0.12), (0.27, 0.13, 0.24), 0.02),

@@ -9,13 +9,12 @@ from fetalus.arrays import Array, Gray
 from fetalus.images.headers import write_volume
 from fetalus.phantoms.fetus import Pose, fetus_phantom
 from fetalus.phantoms.head import abdomen_phantom, head_phantom
-from fetalus.result import Task
 
 
 @dataclass(frozen=True)
 class Sample:
     name: str
-    task: Task
+    task: str
     pixels: Gray
     pixel_size_mm: float
     true_mm: float | None  # None: there is nothing to measure
@@ -35,7 +34,7 @@ def head_sample() -> Sample:
 
 
 def fetus_sample() -> Sample:
-    phantom = fetus_phantom(6)
+    phantom = fetus_phantom(6, Pose(flexion_deg=8))  # real neutral necks are bent this much more than the simulator's
     return Sample("SimulatedFetus", "crl", phantom.pixels, phantom.pixel_size_mm, Pose().crl_mm)
 
 

@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 
 from fetalus.arrays import Array, Gray, Points
-from fetalus.crl.outline import as_complex
-from fetalus.geometry.lines import longest_chord
+from fetalus.geometry.lines import as_complex, longest_chord
+from fetalus.measurements.crl.structures import BODY, GAP, HEAD, PALATE
 from fetalus.phantoms.fetus_anatomy import EIGHT_WEEKS_MM, FetusShape, youth_of
 from fetalus.phantoms.scanner import Fan, Rng, maternal_tissue, scan, smooth_noise
-from fetalus.structures import BODY, GAP, HEAD, PALATE
 
 _SUBPIXEL_BITS = 4
 _YOLK_SAC_RADIUS_MM, _YOLK_SAC_WALL_MM = (1.8, 3.0), 0.5

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from fetalus import InputError
+from fetalus.images.drawing import png_bytes
 from fetalus.images.files import is_dicom
 from fetalus.images.input import Input
 from fetalus.images.volume import Cut
 from fetalus.measuring import Measured
 from fetalus.reports import slicer_files
-from fetalus.reports.overlay import overlay_picture, png_bytes
-from fetalus.result import Result
+from fetalus.reports.overlay import overlay_picture
+from fetalus.result import OTHER_VIEW, Result
 
 LABELS_ENDING = ".labels.png"
 
@@ -26,7 +27,7 @@ class Extras:
 
 
 def overlay_ending(result: Result) -> str:
-    return f".{result.task}.png"
+    return f".{result.task or OTHER_VIEW}.png"
 
 
 def case_files(
@@ -36,25 +37,23 @@ def case_files(
 
     `source` must be on disk.
     """
-    result, image, task = measured.result, measured.image, measured.result.task
+    result, image, task = measured.result, measured.image, measured.result.task or OTHER_VIEW
     if image is None:
         return result, {}
     paths = [Path(file) for file in Input.of(source).files] if source else []
-    files = {overlay_ending(result): png_bytes(overlay_picture(image, result, measured.labels))}
+    files = {overlay_ending(result): png_bytes(overlay_picture(measured))}
     placed = placed or measured.cut or slicer_files.placement(paths[0] if paths else None, image)
     if markups := slicer_files.markups_json(result, placed):
         files[f".{task}.mrk.json"] = markups
-    if task == "crl":
+    if mask := result.measurement and result.measurement.mask:
         labels = np.zeros_like(image.pixels) if measured.labels is None else measured.labels
         files[LABELS_ENDING] = png_bytes(labels)
         if labels.any():
-            files[".crl.seg.nrrd"] = slicer_files.segmentation_nrrd(labels, placed)
+            files[f".{task}.seg.nrrd"] = slicer_files.segmentation_nrrd(labels, placed, mask.structures)
     if measured.cut:
         files[f".{task}.plane.nrrd"] = slicer_files.plane_nrrd(image.pixels, measured.cut)
     if extras.steps and measured.finding and measured.finding.steps:
-        from fetalus.reports.steps import steps_picture
-
-        files[".hc.steps.png"] = png_bytes(steps_picture(image, measured.finding.steps))
+        files[f".{task}.steps.png"] = png_bytes(measured.finding.steps.picture(image))
     if extras.structured_report and result.status == "measured" and paths and is_dicom(paths[0]):
         from fetalus.reports.structured_report import structured_report
 

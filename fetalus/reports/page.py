@@ -2,7 +2,7 @@
 
 import base64
 import bisect
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +13,7 @@ import jinja2
 import numpy as np
 
 from fetalus import NOTICE, __version__
-from fetalus.crl.criteria import CRITERIA
 from fetalus.growth.charts import CHART_TITLES
-from fetalus.growth.size import SIZE_CURVES, chart_lines
 from fetalus.reports import wording
 from fetalus.result import Result
 
@@ -50,8 +48,7 @@ def report_html(cases: Iterable[Case]) -> bytes:
         notice=NOTICE,
         version=__version__,
         tally=tally,
-        criteria=CRITERIA,
-        histograms={title: _histogram(values) for title, values in tally.values.items() if values},
+        histograms={title: _histogram(values) for title, values in sorted(tally.values.items(), key=_sizes_first)},
         listed=[case.result for case in worst],
         pictured=[(case.result, _data_address(case.picture, is_single)) for case in pictured],
         growth=growth_chart(worst[0].result) if is_single else None,
@@ -66,19 +63,28 @@ def badness(result: Result) -> tuple[int, bool, float]:
 
 def growth_chart(result: Result) -> dict[str, Any] | None:
     """The curves, and the fetus on them: at its known age, or else at the age that its size gives."""
-    chart = result.growth_chart or result.chosen_growth_chart or "intergrowth"
-    days = result.known_age_days or result.ga_days
-    has_numbers = result.size_mm and days and (result.growth_chart or result.ga_days)
-    if not has_numbers or days is None or (chart, result.task) not in SIZE_CURVES:
+    dating, quantity = result.dating, result.measurement.main if result.measurement else None
+    chart = dating.growth_chart or dating.chosen_growth_chart or "intergrowth"
+    days, curves = (
+        dating.known_age_days or dating.ga_days,
+        quantity and quantity.references and quantity.references.curves.get(chart),
+    )
+    if not (quantity and curves and days and result.size_mm and (dating.growth_chart or dating.ga_days)):
         return None
-    weeks, lines = chart_lines(result.task, chart)
+    weeks, lines = curves.lines()
     if not weeks[0] <= days / 7 <= weeks[-1]:
         return None
     placed_at = (
-        "the known age" if result.known_age_days else "the age from this measurement, which says nothing of growth"
+        "the known age" if dating.known_age_days else "the age from this measurement, which says nothing of growth"
     )
-    title = f"{result.task.upper()} on the {CHART_TITLES[chart]} chart, at {placed_at}"
-    return {"title": title, "weeks": weeks, "lines": lines, "point": (days / 7, result.size_mm)}
+    title = f"{quantity.title} on the {CHART_TITLES[chart]} chart, at {placed_at}"
+    return {
+        "title": title,
+        "quantity": quantity.title,
+        "weeks": weeks,
+        "lines": lines,
+        "point": (days / 7, result.size_mm),
+    }
 
 
 class _Tally:
@@ -86,31 +92,33 @@ class _Tally:
         self.statuses: Counter[str] = Counter()
         self.passes: Counter[str] = Counter()
         self.counts: Counter[str] = Counter()
-        self.values: dict[str, list[float]] = {"HC (mm)": [], "CRL (mm)": [], "Age (weeks)": [], "Score": []}
+        self.values: defaultdict[str, list[float]] = defaultdict(list)
+        self.cautions: set[str] = set()
 
     def count(self, case: Case) -> Case:
-        result = case.result
+        result, measurement = case.result, case.result.measurement
         self.statuses[result.status] += 1
         self.counts.update(reviewed=result.reviewed, corrected=result.corrected)
-        checks = {
-            CRITERIA[name]: verdict.passed
-            for name, verdict in (result.criteria or {}).items()
-            if result.acceptable is not None
-        }
+        if measurement is None or result.status not in ("measured", "unscaled"):
+            return case
+        self.cautions.update(filter(None, [wording.caution(result)]))
+        criteria = measurement.criteria if result.criteria else ()
+        checks = {c.title: result.criteria[c.name].passed for c in criteria if result.criteria}
         checks |= {} if result.acceptable is None else {"Acceptable": result.acceptable}
-        checks |= {} if result.plane is None else {"Standard head plane": result.plane == "standard"}
+        checks |= {} if result.plane is None else {f"Standard {measurement.view} plane": result.plane == "standard"}
         for name, passed in checks.items():
             self.passes[name] += passed
             self.counts[name] += 1
-        score = None if result.acceptable is None else result.score
-        for values, value in zip(
-            self.values.values(),
-            (result.hc_mm, result.crl_mm, result.ga_days and result.ga_days / 7, score),
-            strict=True,
-        ):
+        weeks = result.dating.ga_days and result.dating.ga_days / 7
+        values = {f"{measurement.main.title} (mm)": result.size_mm, "Age (weeks)": weeks, "Score": result.score}
+        for title, value in values.items():
             if value is not None:
-                values.append(value)
+                self.values[title].append(value)
         return case
+
+
+def _sizes_first(item: tuple[str, list[float]]) -> tuple[bool, str]:
+    return not item[0].endswith("(mm)"), item[0]
 
 
 def _histogram(values: list[float]) -> list[tuple[int, int]]:

@@ -2,21 +2,19 @@
 
 import json
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from fetalus import NOTICE
 from fetalus.arrays import Array, Gray
-from fetalus.head.biometry import axis_ends_px
 from fetalus.images import headers
 from fetalus.images.files import HEADER_ENDINGS, is_dicom
+from fetalus.images.masks import Structure
 from fetalus.images.scan import Image
 from fetalus.images.volume import Cut
-from fetalus.reports.overlay import AXIS_COLOR, MEASURE_COLOR
+from fetalus.measurements.shapes import OUTLINE_POINTS, Figure
 from fetalus.result import Result
-from fetalus.structures import STRUCTURE_COLORS, STRUCTURES
 
 _SCHEMA = "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/markups-schema-v1.0.3.json#"
 CURVE_POINTS = 24
@@ -38,40 +36,36 @@ def placement(path: Path | None, image: Image) -> Cut:
 
 
 def markups_json(result: Result, cut: Cut) -> bytes | None:
-    shapes: list[tuple[str, str, Any, tuple[int, int, int]]] = []
-    if result.ellipse_px:
-        ends = axis_ends_px(result.ellipse_px, cut.image.calibration.pixel_aspect)
-        shapes = [("ClosedCurve", "HC", result.ellipse_px.outline(CURVE_POINTS), MEASURE_COLOR)]
-        shapes += [("Line", "OFD", ends[0::2], AXIS_COLOR), ("Line", "BPD", ends[1::2], AXIS_COLOR)]
-    if result.crown_px:
-        shapes = [("Line", "CRL", [result.crown_px, result.rump_px], (255, 255, 255))]
-    markups = [
-        {
-            "type": kind,
-            "name": name,
-            "coordinateSystem": "RAS",
-            "locked": True,
-            "controlPoints": [
-                {"label": name, "description": NOTICE, "position": p} for p in cut.to_ras(np.array(points)).tolist()
-            ],
-            "measurements": [{"name": "length", "enabled": False}],
-            "display": {
-                "selectedColor": [value / 255 for value in color],
-                "propertiesLabelVisibility": False,
-                "glyphScale": 1.0 if len(points) == 2 else 0.5,
-                "lineThickness": 0.5 if len(points) == 2 else 1.0,
-            },
-        }
-        for kind, name, points, color in shapes
-    ]
-    return json.dumps({"@schema": _SCHEMA, "markups": markups}).encode() if markups else None
+    if not (result.measurement and result.shape):
+        return None
+    figures = result.measurement.shape.figures(result.shape, cut.image.calibration.pixel_aspect)
+    return json.dumps({"@schema": _SCHEMA, "markups": [_markup(figure, cut) for figure in figures]}).encode()
 
 
-def segmentation_nrrd(labels: Gray, cut: Cut) -> bytes:
+def _markup(figure: Figure, cut: Cut) -> dict[str, Any]:
+    is_line = figure.form == "calipers"
+    points = cut.to_ras(figure.points_px if is_line else figure.points_px[:: OUTLINE_POINTS // CURVE_POINTS])
+    return {
+        "type": "Line" if is_line else "ClosedCurve",
+        "name": figure.title,
+        "coordinateSystem": "RAS",
+        "locked": True,
+        "controlPoints": [{"label": figure.title, "description": NOTICE, "position": p} for p in points.tolist()],
+        "measurements": [{"name": "length", "enabled": False}],
+        "display": {
+            "selectedColor": [value / 255 for value in figure.color],
+            "propertiesLabelVisibility": False,
+            "glyphScale": 1.0 if is_line else 0.5,
+            "lineThickness": 0.5 if is_line else 1.0,
+        },
+    }
+
+
+def segmentation_nrrd(labels: Gray, cut: Cut, structures: Sequence[Structure]) -> bytes:
     tags = {"Segmentation_SourceRepresentation": "Binary labelmap", "Segmentation_ReferenceImageExtentOffset": "0 0 0"}
-    for index, (label, name) in enumerate(STRUCTURES.items()):
-        fields = {"ID": name, "Name": name, "LabelValue": str(label), "Layer": "0"}
-        fields["Color"] = " ".join(f"{value / 255:.3f}" for value in STRUCTURE_COLORS[label])
+    for index, structure in enumerate(structures):
+        fields = {"ID": structure.name, "Name": structure.name, "LabelValue": str(structure.label), "Layer": "0"}
+        fields["Color"] = " ".join(f"{value / 255:.3f}" for value in structure.color)
         fields["Extent"] = f"0 {labels.shape[1] - 1} 0 {labels.shape[0] - 1} 0 0"
         tags |= {f"Segment{index}_{key}": value for key, value in fields.items()}
     return plane_nrrd(labels, cut, tags)

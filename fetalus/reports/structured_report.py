@@ -14,31 +14,19 @@ from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
 from fetalus import NOTICE, InputError, __version__
-from fetalus.growth.age import AGE_EQUATIONS
-from fetalus.growth.charts import CHART_TITLES
-from fetalus.head.biometry import axis_ends_px
+from fetalus.growth.charts import CHART_TITLES, DicomCode
+from fetalus.growth.dating import Dating
 from fetalus.images.dicom import read_tags
+from fetalus.measurements.parts import RATIOS, SECTIONS, Quantity
+from fetalus.measurements.shapes import OUTLINE_POINTS, Figure
 from fetalus.reports import wording
 from fetalus.result import Result
 
 _CONTAINS, _INFERRED, _PROPERTIES = "CONTAINS", "INFERRED FROM", "HAS PROPERTIES"
 _PRIVATE_SCHEME = "99FETALUS"
 _DEVICE_UID = "2.25.197216413405921835226170544389061730817"
-_MM, _DAYS = Code("mm", "UCUM", "mm"), Code("d", "UCUM", "days")
+_DAYS, _UNITS = Code("d", "UCUM", "days"), {"mm": Code("mm", "UCUM", "mm"), "%": Code("%", "UCUM", "Percent")}
 _AGE = Code("18185-9", "LN", "Gestational Age")
-_MEASURES = {
-    "hc": Code("11984-2", "LN", "Head Circumference"),
-    "bpd": Code("11820-8", "LN", "Biparietal Diameter"),
-    "ofd": Code("11851-3", "LN", "Occipital-Frontal Diameter"),
-    "crl": Code("11957-8", "LN", "Crown Rump Length"),
-}
-# DICOM has no code for the other charts, and another chart's must never be borrowed.
-_CHART_CODES = {
-    ("age", "hadlock", "hc"): Code("11932-1", "LN", "HC, Hadlock 1984"),
-    ("age", "hadlock", "crl"): Code("11910-7", "LN", "CRL, Hadlock 1992"),
-    ("age", "robinson", "crl"): Code("11914-9", "LN", "CRL, Robinson 1975"),
-    ("size", "hadlock", "hc"): Code("33173-6", "LN", "HC by GA, Hadlock 1984"),
-}
 _MAY_BE_EMPTY = (
     *("PatientID", "PatientName", "PatientBirthDate", "PatientSex"),
     *("AccessionNumber", "StudyID", "StudyDate", "StudyTime", "ReferringPhysicianName"),
@@ -98,10 +86,10 @@ def _source_tags(path: Path) -> Dataset:
 
 def _summary(result: Result) -> sr.ContainerContentItem:
     dates = {
-        Code("11781-2", "LN", "EDD from average ultrasound age"): result.due_date,
-        Code("11779-6", "LN", "EDD from LMP"): result.lmp_due_date,
-        Code("11778-8", "LN", "EDD"): result.established_due_date,
-        Code("11955-2", "LN", "LMP"): result.lmp_due_date and result.lmp,
+        Code("11781-2", "LN", "EDD from average ultrasound age"): result.dating.due_date,
+        Code("11779-6", "LN", "EDD from LMP"): result.dating.lmp_due_date,
+        Code("11778-8", "LN", "EDD"): result.dating.established_due_date,
+        Code("11955-2", "LN", "LMP"): result.dating.lmp_due_date and result.dating.lmp,
     }
     comments = [NOTICE, wording.review_text(result) + ".", *wording.remarks(result)]
     if result.volume_plane:
@@ -117,56 +105,59 @@ def _summary(result: Result) -> sr.ContainerContentItem:
 
 
 def _sections(result: Result, source: Dataset) -> list[sr.ContainerContentItem]:
-    if result.crl_mm:
-        group = _group("crl", result.crl_mm, "POLYLINE", [result.crown_px, result.rump_px], result, source)
-        return [_container(Code("125009", "DCM", "Early Gestation"), [group])]
-    assert result.ellipse_px and result.pixel_size_mm and result.hc_mm and result.bpd_mm and result.ofd_mm
-    ends = axis_ends_px(result.ellipse_px, result.pixel_size_mm[1] / result.pixel_size_mm[0])
-    groups = [
-        _group("hc", result.hc_mm, "ELLIPSE", result.ellipse_px.outline(4)[[0, 2, 1, 3]], result, source),
-        _group("bpd", result.bpd_mm, "POLYLINE", ends[1::2], result, source),
-        _group("ofd", result.ofd_mm, "POLYLINE", ends[0::2], result, source),
-    ]
-    index = _number(
-        Code("11823-2", "LN", "Cephalic Index"), 100 * result.bpd_mm / result.ofd_mm, Code("%", "UCUM", "Percent")
-    )
-    return [
-        _container(Code("125001", "DCM", "Fetal Biometry Ratios"), [index]),
-        _container(Code("125002", "DCM", "Fetal Biometry"), groups),
-    ]
+    assert result.measurement and result.pixel_size_mm
+    measurement, aspect = result.measurement, result.pixel_size_mm[1] / result.pixel_size_mm[0]
+    figures = {figure.title: figure for figure in measurement.shape.figures(result.shape, aspect)}
+
+    def item(quantity: Quantity) -> sr.ContentItem:
+        # A plane that is cut from a volume is none of the source's frames, so its pixels cannot be pointed at.
+        figure = None if result.volume_plane else figures.get(quantity.title)
+        drawn = [_coordinates(figure, result, source)] if figure else None
+        number = _number(Code(*quantity.dicom), result.quantities[quantity.key], _UNITS[quantity.unit], children=drawn)
+        if quantity.section == RATIOS:
+            return number
+        of_dating = _dating_items(quantity, result.dating) if quantity is measurement.main else []
+        return _container(Code("125005", "DCM", "Biometry Group"), [number, *of_dating])
+
+    by_section = {section: [q for q in measurement.quantities if q.section == section] for section in SECTIONS}
+    return [_container(Code(*section), list(map(item, own))) for section, own in by_section.items() if own]
 
 
-def _group(
-    measure: str, size_mm: float, shape: str, points_px: object, result: Result, source: Dataset
-) -> sr.ContainerContentItem:
-    # DICOM counts from the corner of the first pixel, not from its center.
-    drawn = sr.ScoordContentItem(
-        codes.DCM.SourceOfMeasurement, shape, np.array(points_px) + 0.5, relationship_type=_INFERRED
+def _coordinates(figure: Figure, result: Result, source: Dataset) -> sr.ScoordContentItem:
+    # DICOM gives an ellipse by the ends of its long axis, and then of its short one.
+    axis_ends = np.array([0, 2, 1, 3]) * OUTLINE_POINTS // 4
+    form, points = (
+        ("ELLIPSE", figure.points_px[axis_ends]) if figure.form == "ellipse" else ("POLYLINE", figure.points_px)
     )
+    # It counts from the corner of the first pixel, not from its center.
+    drawn = sr.ScoordContentItem(codes.DCM.SourceOfMeasurement, form, points + 0.5, relationship_type=_INFERRED)
     drawn.ContentSequence = sr.ContentSequence([_image(source, result, "SELECTED FROM")])
-    # A plane that is cut from a volume is none of the source's frames, so its pixels cannot be pointed at.
-    items = [_number(_MEASURES[measure], size_mm, _MM, children=None if result.volume_plane else [drawn])]
-    if measure == result.task and result.ga_days and result.ga_interval_days and result.chart:
-        low, high = result.ga_interval_days
+    return drawn
+
+
+def _dating_items(quantity: Quantity, dating: Dating) -> list[sr.NumContentItem]:
+    items, references, name, title = [], quantity.references, quantity.name, quantity.title
+    if references and dating.ga_days and dating.ga_interval_days and (chart := dating.chart):
+        (low, high), equation = dating.ga_interval_days, references.age_equations[chart]
         children = [
-            _chart("age", result.chart, measure),
-            sr.TextContentItem(
-                codes.DCM.EquationCitation, AGE_EQUATIONS[result.chart, result.task].citation, _INFERRED
-            ),
+            _chart(equation.dicom, chart, f"age-{name}", f"GA by {title}"),
+            sr.TextContentItem(codes.DCM.EquationCitation, equation.citation, _INFERRED),
             _number(Code("371918003", "SCT", "2 Sigma Lower Value of population"), low, _DAYS, _PROPERTIES),
             _number(Code("371920000", "SCT", "2 Sigma Upper Value of population"), high, _DAYS, _PROPERTIES),
         ]
-        items.append(_number(_AGE, result.ga_days, _DAYS, children=children))
-    if measure == result.task and result.centile is not None and result.growth_chart:
-        name, unit = Code("125012", "DCM", "Growth Percentile Rank"), Code("%", "UCUM", "Percent")
-        items.append(_number(name, result.centile, unit, children=[_chart("size", result.growth_chart, measure)]))
-    return _container(Code("125005", "DCM", "Biometry Group"), items)
+        items.append(_number(_AGE, dating.ga_days, _DAYS, children=children))
+    if references and dating.centile is not None and (chart := dating.growth_chart):
+        curves = _chart(references.curves[chart].dicom, chart, f"size-{name}", f"{title} by GA")
+        items.append(
+            _number(Code("125012", "DCM", "Growth Percentile Rank"), dating.centile, _UNITS["%"], children=[curves])
+        )
+    return items
 
 
-def _chart(kind: str, chart: str, measure: str) -> sr.CodeContentItem:
-    meaning = f"{'GA by ' + measure.upper() if kind == 'age' else measure.upper() + ' by GA'}, {CHART_TITLES[chart]}"
-    private = Code(f"{chart[:5]}-{kind}-{measure}".upper(), _PRIVATE_SCHEME, meaning)
-    return sr.CodeContentItem(codes.DCM.Equation, _CHART_CODES.get((kind, chart, measure), private), _INFERRED)
+def _chart(code: DicomCode | None, chart: str, what: str, meaning: str) -> sr.CodeContentItem:
+    """DICOM has no code for most charts, and another chart's must never be borrowed."""
+    private = DicomCode(f"{chart[:5]}-{what}".upper(), _PRIVATE_SCHEME, f"{meaning}, {CHART_TITLES[chart]}")
+    return sr.CodeContentItem(codes.DCM.Equation, Code(*(code or private)), _INFERRED)
 
 
 def _image(source: Dataset, result: Result, relationship: str) -> sr.ImageContentItem:
@@ -178,7 +169,11 @@ def _image(source: Dataset, result: Result, relationship: str) -> sr.ImageConten
 
 
 def _number(
-    name: Code, value: float, unit: Code, relationship: str = _CONTAINS, children: list[sr.ContentItem] | None = None
+    name: Code,
+    value: float,
+    unit: Code,
+    relationship: str = _CONTAINS,
+    children: Sequence[sr.ContentItem] | None = None,
 ) -> sr.NumContentItem:
     item = sr.NumContentItem(name, round(value, 2), unit, relationship_type=relationship)
     if children:

@@ -1,4 +1,4 @@
-"""Saves a corrected case in the form that `fetalus train crl` reads."""
+"""Saves a corrected case in the form that `fetalus train` reads."""
 
 import hashlib
 import json
@@ -7,16 +7,16 @@ from pathlib import Path
 import cv2
 
 from fetalus import NOTICE, InputError
-from fetalus.datasets.crl import CASE_ENDING, CASE_FORMAT
+from fetalus.datasets.folders import CASE_ENDING, CASE_FORMAT
 from fetalus.geometry import affine
+from fetalus.images.drawing import png_bytes, ultrasound_only
 from fetalus.measuring import Measured
-from fetalus.reports.overlay import png_bytes, ultrasound_only
 
 
 def save_training_case(folder: Path, measured: Measured, patient_key: str) -> Path:
     """Cases with one `patient_key` stay in one fold. Only a digest of it is written. Pixels are made square."""
     if measured.image is None or measured.labels is None or not measured.labels.any():
-        raise InputError("There is no mask to save. Measure, or draw head and body first.")
+        raise InputError("There is no mask to save. Measure, or draw the mask first.")
     result, aspect = measured.result, measured.image.calibration.pixel_aspect
     pixels, (x, y) = ultrasound_only(measured.image)
     height, width = pixels.shape
@@ -24,8 +24,8 @@ def save_training_case(folder: Path, measured: Measured, patient_key: str) -> Pa
     to_saved = affine.resizing(1, size[1] / height) @ affine.translation(-x, -y)
     patient, contents = (hashlib.sha256(data).hexdigest()[:10] for data in (patient_key.encode(), pixels.tobytes()))
     notes: dict[str, object] = {"format": CASE_FORMAT, "notice": NOTICE}
-    if result.crown_px and result.rump_px and result.criteria:
-        notes["crown_px"], notes["rump_px"] = affine.apply(to_saved, [result.crown_px, result.rump_px]).tolist()
+    if result.measurement and result.shape and result.criteria:
+        notes |= result.measurement.shape.fields(affine.apply(to_saved, result.shape).tolist())
         notes["verdicts"] = {name: verdict.passed for name, verdict in result.criteria.items()}
     folder.mkdir(parents=True, exist_ok=True)
     stem = next(s for n in range(1, 10**6) if not (folder / f"{(s := f'{patient}_{contents}_{n}')}.png").exists())

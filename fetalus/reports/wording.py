@@ -1,16 +1,13 @@
 """A result in words. The terminal, the pictures, the report and the panels all show these."""
 
-from fetalus.crl.criteria import CRITERIA, VALUE_FORMATS, criteria_apply, title_of
 from fetalus.growth.charts import CHART_TITLES, weeks_and_days
 from fetalus.growth.dating import Dating
 from fetalus.result import Result
 
-EXPERIMENTAL = "The automatic calipers are experimental. Check them on the image."
-
 
 def headline(result: Result) -> str:
-    if result.size_mm is not None:
-        return f"{result.task.upper()} {result.size_mm:.1f} mm"
+    if result.measurement and result.size_mm is not None:
+        return f"{result.measurement.main.title} {result.size_mm:.1f} mm"
     return {"unscaled": "No scale", "refused": "Not measured", "error": "Not read"}[result.status]
 
 
@@ -34,13 +31,14 @@ def review_text(result: Result) -> str:
 
 def size_rows(result: Result) -> list[tuple[str, str]]:
     rows = []
-    if interval := result.hc_interval_mm or result.crl_interval_mm:
+    if interval := result.interval_mm:
         rows.append(("95% interval", f"{interval[0]:.1f} to {interval[1]:.1f} mm"))
-    if result.bpd_mm:
-        rows += [("BPD (outer to outer)", f"{result.bpd_mm:.1f} mm"), ("OFD", f"{result.ofd_mm:.1f} mm")]
-        rows.append(("Cephalic index", f"{result.cephalic_index:.0f}"))
-    if result.status == "unscaled" and result.ellipse_px:
-        rows.append(("Perimeter", f"{result.ellipse_px.perimeter:.0f} pixels"))
+    for quantity in result.measurement.quantities[1:] if result.measurement and result.quantities else ():
+        label = f"{quantity.title} ({quantity.remark})" if quantity.remark else quantity.title
+        rows.append((label, quantity.text(result.quantities[quantity.key])))
+    if result.measurement and result.status == "unscaled":
+        kind = result.measurement.shape
+        rows.append((kind.extent_title, f"{kind.extent(result.shape):.0f} pixels"))
     if result.plane:
         rows.append(("Plane", result.plane))
     if score := score_text(result):
@@ -49,10 +47,15 @@ def size_rows(result: Result) -> list[tuple[str, str]]:
 
 
 def score_text(result: Result) -> str | None:
-    if result.score is None or result.status == "refused":
+    if result.score is None or result.criteria is None:
         return None
-    verdict = ", acceptable" if result.acceptable else ", not acceptable" if criteria_apply(result.crl_mm) else ""
-    return f"{result.score} of {len(CRITERIA)}{verdict}"
+    verdict = ", acceptable" if result.acceptable else "" if result.usable else ", not acceptable"
+    return f"{result.score} of {len(result.criteria)}{verdict}"
+
+
+def failures_text(result: Result) -> str | None:
+    titles = [title for passed, title, _, _ in checklist(result) if not passed]
+    return f"Failed: {', '.join(titles)}." if titles and result.status != "refused" else None
 
 
 def dating_rows(dating: Dating) -> list[tuple[str, str]]:
@@ -93,17 +96,24 @@ def origin_rows(result: Result) -> list[tuple[str, str]]:
 
 def detail_rows(result: Result) -> list[tuple[str, str]]:
     provenance = [("Scale", scale_text(result.pixel_size_mm, result.scale_source)), ("Review", review_text(result))]
-    return size_rows(result) + dating_rows(result) + origin_rows(result) + provenance
+    return size_rows(result) + dating_rows(result.dating) + origin_rows(result) + provenance
 
 
 def checklist(result: Result) -> list[tuple[bool, str, str, str]]:
     """For each criterion: passed, its name, its value and the advice."""
+    if not (result.measurement and result.criteria):
+        return []
+    verdicts = ((criterion, result.criteria[criterion.name]) for criterion in result.measurement.criteria)
+    title_of = result.measurement.title_of
     return [
-        (v.passed, title_of(name, v), "" if v.value is None else VALUE_FORMATS[name].format(v.value), v.reason)
-        for name, v in (result.criteria or {}).items()
+        (v.passed, title_of(criterion, v), "" if v.value is None else criterion.value_format.format(v.value), v.reason)
+        for criterion, v in verdicts
     ]
 
 
+def caution(result: Result) -> str | None:
+    return result.measurement.caution if result.measurement and result.shape and not result.reviewed else None
+
+
 def remarks(result: Result) -> list[str]:
-    is_experimental = result.crown_px is not None and not result.reviewed
-    return [*filter(None, [result.reason]), *result.notes, *([EXPERIMENTAL] if is_experimental else [])]
+    return [remark for remark in (result.reason, *result.notes, caution(result)) if remark]

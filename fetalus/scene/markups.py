@@ -6,11 +6,11 @@ import numpy as np
 import slicer
 import vtk
 
-from fetalus.arrays import Array
+from fetalus.arrays import Array, Color
 from fetalus.scene import nodes
 from fetalus.scene.nodes import Node, Scene
 
-Color = tuple[int, int, int]
+UNMOVED_PX = 1e-3  # hovering, selecting and clicking also report a point as modified
 _Markups = slicer.vtkMRMLMarkupsNode
 
 

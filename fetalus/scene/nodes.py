@@ -13,7 +13,7 @@ from fetalus.arrays import Array
 
 Node = Any
 Scene = Any
-SCENE_FORMAT = 1
+SCENE_FORMAT = 2
 ROLE = "FetalUltrasound.role"  # marks every node that the extension made
 _PREFIX = "FetalUltrasound."
 
@@ -56,6 +56,8 @@ def read_state(node: Node, key: str) -> Any:
 
 
 def write_state(node: Node, key: str, value: object) -> None:
+    read_state(node, "format")  # refuses that of a newer release
+    node.SetAttribute(_PREFIX + "format", str(SCENE_FORMAT))
     node.SetAttribute(_PREFIX + key, None if value is None else json.dumps(value))
 
 

@@ -20,7 +20,9 @@ def plot_growth(scene: Scene, result: Result | None, task: str) -> Node | None:
         for chart in nodes.with_role(scene, "vtkMRMLPlotChartNode", role):
             chart.RemoveAllPlotSeriesNodeIDs()
         return None
-    chart = _chart(scene, role, growth["title"], "Age (weeks); 5th, 50th and 95th centile", f"{task.upper()} (mm)")
+    chart = _chart(
+        scene, role, growth["title"], "Age (weeks); 5th, 50th and 95th centile", f"{growth['quantity']} (mm)"
+    )
     for percent, sizes_mm in growth["lines"].items():
         series = _series(chart, f"{role}.{percent}", f"{percent}th centile", growth["weeks"], sizes_mm)
         series.SetLineStyle(series.LineStyleSolid if percent == 50 else series.LineStyleDash)

@@ -107,10 +107,10 @@ class Source:
             return 1 if self.is_volume else self._dimensions[2]
         return browser.GetNumberOfItems() if (browser := self.browser) else 1
 
-    def frame_on_display(self, view: Plane | None) -> int:
-        """`view` is the slice view's plane, which picks the frame of a stack."""
+    def frame_on_display(self, shown: Plane | None) -> int:
+        """`shown` is the slice view's plane, which picks the frame of a stack."""
         if self._dimensions[2] > 1:
-            k = (np.linalg.inv(self.ijk_to_ras) @ (*view.origin_ras, 1))[2] if view else 0
+            k = (np.linalg.inv(self.ijk_to_ras) @ (*shown.origin_ras, 1))[2] if shown else 0
             return int(np.clip(round(k), 0, self._dimensions[2] - 1))
         return max(0, browser.GetSelectedItemNumber()) if (browser := self.browser) else 0
 

@@ -1,46 +1,45 @@
-"""The steps of the classic pipeline as nodes."""
+"""The steps of a method as nodes."""
 
 import numpy as np
 
-from fetalus.classic.pipeline import Steps
 from fetalus.images.scan import Image
-from fetalus.images.volume import Cut
-from fetalus.reports.overlay import MEASURE_COLOR
-from fetalus.reports.steps import EDGE_COLOR, MIDLINE_COLOR, likelihood_on_image, polar_picture
+from fetalus.images.volume import LPS_TO_RAS, Cut
+from fetalus.measurements.findings import Steps
 from fetalus.scene import nodes
 from fetalus.scene.markups import Markup
 from fetalus.scene.nodes import Node, Scene
 
-_ROLE = "hc.steps."
+_FAR_AWAY_MM = 5000  # from the scan, so that its markups do not show on a picture that stands alone
 
 
-def show_steps(scene: Scene, steps: Steps, cut: Cut, volume: Node) -> tuple[tuple[Node, Cut], tuple[Node, Cut]]:
-    """Draws center, first path and fitted points. Returns the likelihood map and the polar image."""
-    likelihood = nodes.own_node(scene, "vtkMRMLScalarVolumeNode", _ROLE + "likelihood", "Skull likelihood")
-    nodes.fill_volume(likelihood, likelihood_on_image(steps, cut.image.size)[None], cut.pixel_to_ras)
-    likelihood.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
-    polar = nodes.own_node(scene, "vtkMRMLVectorVolumeNode", _ROLE + "polar", "Polar image with both paths")
-    # Far from the scan, so that its markups do not show on this picture.
-    away = np.diag([-1.0, -1, 1, 1])
-    away[2, 3] = cut.pixel_to_ras[2, 3] + 5000
-    picture = polar_picture(cut.image, steps)
-    nodes.fill_volume(polar, picture[None], away)
-    for node in (likelihood, polar):
+def show_steps(scene: Scene, task: str, steps: Steps, cut: Cut, volume: Node) -> dict[str, tuple[Node, Cut]]:
+    """Draws the traces on the image. Returns the maps, by title."""
+    maps = {}
+    for title, values in steps.maps(cut.image).items():
+        is_apart, placed = values.ndim == 3, cut
+        node = nodes.own_node(
+            scene, f"vtkMRML{'Vector' if is_apart else 'Scalar'}VolumeNode", _role(task, title.lower()), title
+        )
+        if is_apart:
+            placed = Cut(Image.from_array(values), LPS_TO_RAS.copy())
+            placed.pixel_to_ras[2, 3] = cut.pixel_to_ras[2, 3] + _FAR_AWAY_MM
+        nodes.fill_volume(node, np.asarray(values)[None], placed.pixel_to_ras)
+        node.SetAndObserveTransformNodeID(None if is_apart else volume.GetTransformNodeID())
         node.CreateDefaultDisplayNodes()
-        node.SetHideFromEditors(True)  # they are no scans to choose
-    midline = steps.points(steps.midline_mm)[::3]
-    for kind, name, color, points in (
-        ("Fiducial", "Hough center", MEASURE_COLOR, steps.center_px[None]),
-        ("Curve", "First path", MIDLINE_COLOR, np.vstack([midline, midline[:1]])),
-        ("Fiducial", "Fitted points", EDGE_COLOR, steps.points(steps.edge_mm)[steps.is_fitted]),
-    ):
-        markup = Markup(scene, kind, _ROLE + name, name, color)
-        markup.show(cut.to_ras(points), volume, [name] if len(points) == 1 else [])
-        markup.node.GetDisplayNode().SetGlyphScale({"Hough center": 1.5, "Fitted points": 0.8}.get(name, 0.3))
+        node.SetHideFromEditors(True)  # it is no scan to choose
+        maps[title] = node, placed
+    for title, (points, color, is_joined) in steps.traces().items():
+        markup = Markup(scene, "Curve" if is_joined else "Fiducial", _role(task, title), title, color)
+        markup.show(cut.to_ras(points), volume, [title] if len(points) == 1 else [])
+        markup.node.GetDisplayNode().SetGlyphScale(1.5 if len(points) == 1 else 0.3 if is_joined else 0.8)
         markup.release()
-    return (likelihood, cut), (polar, Cut(Image.from_array(picture), away))
+    return maps
 
 
-def remove_steps(scene: Scene) -> None:
-    for node in nodes.drawn_under(scene, _ROLE):
+def remove_steps(scene: Scene, task: str) -> None:
+    for node in nodes.drawn_under(scene, _role(task, "")):
         scene.RemoveNode(node)
+
+
+def _role(task: str, name: str) -> str:
+    return f"{task}.steps.{name}"

@@ -24,64 +24,64 @@ def small_warp(shift: float, stretch: float, rng: Rng) -> Affine:
     return matrix
 
 
-def vary_look(view: Gray, rng: Rng) -> Gray:
-    height, width = view.shape
-    level = (view * np.float32(1 / 255)) ** np.float32(log_uniform(0.6, 1.6, rng))
+def vary_look(crop: Gray, rng: Rng) -> Gray:
+    height, width = crop.shape
+    level = (crop * np.float32(1 / 255)) ** np.float32(log_uniform(0.6, 1.6, rng))
     if rng.random() < 0.6:
-        level *= np.exp(rng.uniform(0.1, 0.4) * smooth_noise(view.shape, rng.uniform(40, 130), rng))
+        level *= np.exp(rng.uniform(0.1, 0.4) * smooth_noise(crop.shape, rng.uniform(40, 130), rng))
     if rng.random() < 0.3:
         x = np.arange(width, dtype=np.float32) - rng.uniform(0, width)
         y = np.arange(height, dtype=np.float32)[:, None] - rng.uniform(-0.3, 0.6) * height
         band = np.exp(-(((x - rng.uniform(-0.4, 0.4) * y) / rng.uniform(5, 25)) ** 2))
         level *= 1 - rng.uniform(0.4, 0.95) * band * np.clip(y / 15, 0, 1)
     if rng.random() < 0.35:
-        level *= 1 + rng.uniform(0.05, 0.22) * smooth_noise(view.shape, (rng.uniform(1, 4), rng.uniform(1, 2)), rng)
+        level *= 1 + rng.uniform(0.05, 0.22) * smooth_noise(crop.shape, (rng.uniform(1, 4), rng.uniform(1, 2)), rng)
     if rng.random() < 0.4:
         blurred = cv2.GaussianBlur(level, (0, 0), rng.uniform(0.5, 1.3))
         level += np.float32(rng.uniform(-1.0, 1.0)) * (blurred - level)
     if rng.random() < 0.15:
-        level += rng.uniform(0.005, 0.03) * rng.standard_normal(view.shape, dtype=np.float32)
+        level += rng.uniform(0.005, 0.03) * rng.standard_normal(crop.shape, dtype=np.float32)
     gain = log_uniform(0.6, 1.4, rng) / max(float(level.max()), 0.3) ** 0.7
     floor = rng.uniform(-0.06, 0.12) * (rng.random() < 0.3)
     return np.clip(255 * (gain * level + floor), 0, 255).astype(np.uint8)
 
 
-def compress_as_jpeg(view: Gray, rng: Rng) -> Gray:
-    _, data = cv2.imencode(".jpg", view, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))])
+def compress_as_jpeg(crop: Gray, rng: Rng) -> Gray:
+    _, data = cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))])
     return np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
 
 
-def draw_screen_clutter(view: Gray, rng: Rng) -> None:
+def draw_screen_clutter(crop: Gray, rng: Rng) -> None:
     """Text, bars and blanked corners along the edges."""
-    height, width = view.shape
+    height, width = crop.shape
     for _ in range(rng.integers(0, 3)):
         x, y = rng.choice([0, width]), rng.choice([0, height])
         dx, dy = rng.permutation([rng.uniform(0.02, 0.14), rng.uniform(0.15, 1)]) * (width, height)
         shade = rng.choice([0, rng.uniform(0, 200)])
-        cv2.rectangle(view, (int(x - dx), int(y - dy)), (int(x + dx), int(y + dy)), (float(shade),), cv2.FILLED)
-    draw_text(view, rng)
+        cv2.rectangle(crop, (int(x - dx), int(y - dy)), (int(x + dx), int(y + dy)), (float(shade),), cv2.FILLED)
+    draw_text(crop, rng)
 
 
-def draw_text(view: Gray, rng: Rng) -> None:
-    height, width = view.shape
+def draw_text(crop: Gray, rng: Rng) -> None:
+    height, width = crop.shape
     for _ in range(rng.integers(0, 4)):
         x, y = rng.permutation([rng.choice([0.02, 0.85]), rng.uniform(0, 1)]) * (width, height)
         size, shade = rng.uniform(0.15, 0.32), rng.uniform(120, 255)
         for line in range(rng.integers(1, 6)):
             text, origin = "".join(rng.choice(_CHARACTERS, rng.integers(3, 14))), (int(x), int(y + line * size * 36))
-            cv2.putText(view, text, origin, cv2.FONT_HERSHEY_SIMPLEX, size, (shade,), 1, cv2.LINE_AA)
+            cv2.putText(crop, text, origin, cv2.FONT_HERSHEY_SIMPLEX, size, (shade,), 1, cv2.LINE_AA)
 
 
-def draw_calipers(view: Gray, dots: Points, crosses: Points, rng: Rng) -> None:
+def draw_calipers(crop: Gray, dots: Points, crosses: Points, rng: Rng) -> None:
     """A burned-in measurement: a dotted line and its end marks."""
-    ink = np.zeros_like(view)
+    ink = np.zeros_like(crop)
     for x, y in np.rint(dots).astype(int).tolist():
         if 0 <= x < ink.shape[1] and 0 <= y < ink.shape[0]:
             ink[y, x] = 255
     marker, size = int(rng.choice([cv2.MARKER_CROSS, cv2.MARKER_TILTED_CROSS])), int(rng.integers(3, 9))
     for x, y in np.rint(crosses).astype(int).tolist():
         cv2.drawMarker(ink, (x, y), (255,), marker, size)
-    cv2.addWeighted(view, 1, cv2.GaussianBlur(ink, (3, 3), rng.uniform(0.3, 0.7)), rng.uniform(0.3, 1.1), 0, view)
+    cv2.addWeighted(crop, 1, cv2.GaussianBlur(ink, (3, 3), rng.uniform(0.3, 0.7)), rng.uniform(0.3, 1.1), 0, crop)
 
 
 def no_anatomy(size: tuple[int, int], rng: Rng) -> Gray:

@@ -123,7 +123,7 @@ class Upsampler(nn.Module):
 
 
 class Classifier(nn.Sequential):
-    """Logits about the whole view, from the deepest features."""
+    """Logits about the whole crop, from the deepest features."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fetalus.arrays import Array
-from fetalus.result import Tolerance
+from fetalus.measurements.parts import Tolerance
 
 ENOUGH_CASES = 20  # below 19, no error is the 95% bound
 _FLOOR_AS_SIZE_MM = 60.0  # errors grow with size, but not from zero

@@ -7,7 +7,7 @@ import numpy as np
 
 from fetalus.arrays import Affine, Array, Gray, Points
 from fetalus.geometry import affine
-from fetalus.images.views import Pyramid, whole_view
+from fetalus.images.crops import Pyramid, whole_crop
 from fetalus.phantoms.scanner import Rng
 from fetalus.training import augment
 
@@ -23,8 +23,8 @@ class Framing:
         flip = affine.scaling(-1 if rng.random() < 0.5 else 1, -1 if rng.random() < self.upside_down_share else 1)
         return np.asarray(center @ flip @ np.linalg.inv(center))
 
-    def wide_view(self, pyramid: Pyramid, rng: Rng) -> Affine:
-        """View to image, with the scan anywhere from small to a little cropped."""
+    def wide_crop(self, pyramid: Pyramid, rng: Rng) -> Affine:
+        """Crop to image, with the scan anywhere from small to a little cropped."""
         zoom = augment.log_uniform(self.smallest_zoom, 0.8, rng) if rng.random() < 0.4 else rng.uniform(0.8, 1.3)
         room = np.multiply(self.size, 0.06 + max(0.0, 1 - zoom) / 2)
         stretch = augment.log_uniform(0.65, 1.5, rng) if rng.random() < 0.1 else rng.uniform(0.93, 1.07)
@@ -36,25 +36,25 @@ class Framing:
             @ affine.rotation(angle_deg)
         )
         return np.asarray(
-            whole_view(pyramid.size, self.size) @ center @ np.linalg.inv(center @ placed) @ self.flips(rng)
+            whole_crop(pyramid.size, self.size) @ center @ np.linalg.inv(center @ placed) @ self.flips(rng)
         )
 
     def fill_screen(
-        self, view: Gray, pyramid: Pyramid, view_to_image: Affine, others: list[Pyramid], keep: Points | None, rng: Rng
+        self, crop: Gray, pyramid: Pyramid, crop_to_image: Affine, others: list[Pyramid], keep: Points | None, rng: Rng
     ) -> None:
         """Put a second pane or a gray desktop around a small scan, and text over all but the polygon `keep`."""
         corners = np.multiply([(0, 0), (1, 0), (1, 1), (0, 1)], pyramid.size)
-        outside = ~self._inside(affine.apply(np.linalg.inv(view_to_image), corners))
+        outside = ~self._inside(affine.apply(np.linalg.inv(crop_to_image), corners))
         if outside.mean() > 0.45 and rng.random() < 0.4:
             other = others[rng.integers(len(others))]
-            view[outside] = augment.vary_look(other.view(self.wide_view(other, rng), self.size), rng)[outside]
+            crop[outside] = augment.vary_look(other.crop(self.wide_crop(other, rng), self.size), rng)[outside]
         elif rng.random() < 0.25:
-            view[outside] = rng.integers(256)
+            crop[outside] = rng.integers(256)
         if rng.random() < 0.6:
-            clean = view.copy()
-            augment.draw_screen_clutter(view, rng)
+            clean = crop.copy()
+            augment.draw_screen_clutter(crop, rng)
             if keep is not None:
-                np.copyto(view, clean, where=self._inside(keep))
+                np.copyto(crop, clean, where=self._inside(keep))
 
     def _inside(self, polygon: Points) -> Array:
         return cv2.fillPoly(

@@ -1,6 +1,5 @@
 """The training loop: AdamW on a cosine schedule, a running average of the weights, and checkpoints."""
 
-import copy
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 import torch
 from monai.optimizers import WarmupCosineSchedule
 from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from fetalus import InputError
 from fetalus.arrays import Array
@@ -21,6 +21,7 @@ Loss = Callable[[tuple[Tensor, ...], dict[str, Tensor]], Tensor]
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _HAS_BFLOAT16 = torch.cuda.is_bf16_supported() if DEVICE.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
 _CHECKPOINT_EVERY_STEPS = 250
+_LONGEST_AVERAGE_STEPS = 333
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def fit(
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     for part in frozen:
         part.eval().requires_grad_(False)
-    averaged = copy.deepcopy(network).eval()
+    averaged = AveragedModel(network, multi_avg_fn=_running_average, use_buffers=True).eval()
     weights = [p for p in network.parameters() if p.requires_grad]
     groups: list[dict[str, Any]] = [
         {"params": [p for p in weights if p.ndim > 1]},
@@ -62,12 +63,10 @@ def fit(
         for name, holder in state.items():
             holder.load_state_dict(saved[name])
         log.info("Going on from step %d", rates.last_epoch)
-    pairs = zip(averaged.state_dict().values(), network.state_dict().values(), strict=True)
-    slow, fast = zip(*((old, new) for old, new in pairs if old.is_floating_point()), strict=True)
     losses: list[float] = []
     for step in range(rates.last_epoch, schedule.steps):
         if not losses:
-            review(averaged, step / schedule.steps)
+            review(averaged.module, step / schedule.steps)
         rng = np.random.default_rng(step)
         batch = stack([draw(rng) for _ in range(schedule.batch_size)])
         with torch.autocast(DEVICE.type, torch.bfloat16, enabled=_HAS_BFLOAT16):
@@ -78,7 +77,7 @@ def fit(
         nn.utils.clip_grad_norm_(weights, 2.0)
         optimizer.step()
         rates.step()
-        torch._foreach_lerp_(slow, fast, max(0.003, 10 / (step + 10)))
+        averaged.update_parameters(network)
         losses.append(loss.item())
         if (step + 1) % _CHECKPOINT_EVERY_STEPS == 0:
             log.info("Step %d of %d: loss %.4f", step + 1, schedule.steps, np.mean(losses))
@@ -86,7 +85,12 @@ def fit(
             partial = checkpoint.with_suffix(".partial")
             torch.save({name: holder.state_dict() for name, holder in state.items()}, partial)
             partial.replace(checkpoint)
-    return averaged
+    return averaged.module
+
+
+def _running_average(averaged: Any, newest: Any, count: Tensor | int) -> None:
+    """Over the last tenth of the steps so far, so that a short run soon forgets where it began."""
+    get_ema_multi_avg_fn(1 - max(1 / _LONGEST_AVERAGE_STEPS, 10 / (int(count) + 10)))(averaged, newest, count)
 
 
 def stack(samples: list[dict[str, Array]]) -> dict[str, Tensor]:
@@ -95,7 +99,7 @@ def stack(samples: list[dict[str, Array]]) -> dict[str, Tensor]:
     }
 
 
-def predict(network: nn.Module, view: Array) -> list[Array]:
-    """Run one view, with the same answer as `inference.Model.run`."""
+def predict(network: nn.Module, crop: Array) -> list[Array]:
+    """Run one crop, with the same answer as `inference.Model.run`."""
     with torch.inference_mode():
-        return [output[0].cpu().numpy() for output in network(stack([{"image": view[None]}])["image"])]
+        return [output[0].cpu().numpy() for output in network(stack([{"image": crop[None]}])["image"])]

@@ -15,14 +15,14 @@ from torch import nn
 from fetalus import __version__
 from fetalus.inference import CARD_KEY, MODEL_FORMAT, Model
 
-TRAINED_ON = "trained_on"  # in the card; see history.py
+TRAINED_ON = "trained_on"  # in the card; see seen_images.py
 _HALF = ":float16"
 
 
 def export_network(
-    network: nn.Module, view_size: tuple[int, int], card: dict[str, Any], path: Path, any_size: bool = False
+    network: nn.Module, crop_size: tuple[int, int], card: dict[str, Any], path: Path, any_size: bool = False
 ) -> None:
-    model = as_onnx(network, view_size, any_size)
+    model = as_onnx(network, crop_size, any_size)
     # A list that came with the starting model's card would leave out what this network has learned since.
     card = {**card, TRAINED_ON: None, "format": MODEL_FORMAT, "written_by": __version__}
     onnx.helper.set_model_props(model, {CARD_KEY: json.dumps(card)})
@@ -40,13 +40,13 @@ def update_card(path: Path, changes: dict[str, Any]) -> None:
     partial.replace(path)
 
 
-def as_onnx(network: nn.Module, view_size: tuple[int, int], any_size: bool = False) -> onnx.ModelProto:
+def as_onnx(network: nn.Module, crop_size: tuple[int, int], any_size: bool = False) -> onnx.ModelProto:
     """Batch norms stay unfolded, so that the file holds every weight by name. ONNX Runtime folds them on loading."""
     exported = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network.cpu().eval(),
-            (torch.zeros(1, 1, view_size[1], view_size[0]),),
+            (torch.zeros(1, 1, crop_size[1], crop_size[0]),),
             exported,  # type: ignore[arg-type]
             input_names=["image"],
             dynamic_axes={"image": {2: "rows", 3: "columns"}} if any_size else None,

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from fetalus import InputError
 from fetalus.datasets.folds import AnyImageCase, split_cases
-from fetalus.training.history import History
 from fetalus.training.loop import Schedule
+from fetalus.training.seen_images import SeenImages
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Plan:
     start: Path | None  # a model to go on from; None starts from the ImageNet encoder
     fold: int = 0
     folds: int = 5
+    is_final: bool = False  # cross-validate what can be, and then fit it on every case
 
     def __post_init__(self) -> None:
         if self.out.exists():
@@ -27,17 +28,9 @@ class Plan:
     def split(self, cases: list[AnyImageCase]) -> tuple[list[AnyImageCase], list[AnyImageCase]]:
         """Training and validation cases. The fold's patients whom the starting model saw are trained on."""
         training, in_fold = split_cases(cases, self.fold, self.folds)
-        validation = History.of(self.start).unseen(in_fold)
+        validation = SeenImages.of(self.start).unseen(in_fold)
         return training + [case for case in in_fold if case not in validation], validation
 
     @property
     def checkpoint(self) -> Path:
         return self.out.with_suffix(".checkpoint")
-
-
-def require_other_views(has_them: bool, plan: Plan) -> None:
-    if not has_them and plan.start is None:
-        raise InputError(
-            "A model trained from scratch on these images alone would measure any view, an abdomen too. "
-            "Start from the shipped model, or add the public data folder with another --data."
-        )

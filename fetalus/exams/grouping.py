@@ -1,0 +1,99 @@
+"""Which images are one exam, and which exams one pregnancy. Patients never mix."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from fetalus.exams.exam import Exam
+from fetalus.exams.history import History, histories_of
+from fetalus.growth.dating import Pregnancy
+from fetalus.images.exam_tags import ExamTags, are_different_patients
+from fetalus.result import Result
+
+_UNRELATED = "Nothing says that the images of this folder are one exam, and their sizes say that they are not."
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """One input's result, with all that says whose it is."""
+
+    result: Result
+    pregnancy: Pregnancy  # its own dates
+    tags: ExamTags = ExamTags()
+    patient: str | None = None  # as the user says
+    fetus: str | None = None
+    folder: str | None = None
+
+
+def group_into_histories(scans: Iterable[Scanned]) -> list[History]:
+    """In the order of their first images. A patient whom the user has not named gets a running label."""
+    patients = list(_by_patient(list(scans)))
+    taken = {own[0].patient for own, _ in patients}
+    labels = (label for number in range(1, 2 * len(patients) + 1) if (label := f"Patient {number}") not in taken)
+    histories: list[History] = []
+    for own, remarks in patients:
+        label = own[0].patient or next(labels)
+        histories += histories_of(_exam(visit, label, remarks) for visit in _visits(own))
+    return histories
+
+
+def _by_patient(scans: list[Scanned]) -> Iterator[tuple[list[Scanned], tuple[str, ...]]]:
+    with_one_id: defaultdict[str, list[Scanned]] = defaultdict(list)
+    for scan in scans:
+        with_one_id[scan.tags.patient_id].append(scan)
+    # An ID is not enough where two of its files differ in name, birth date or issuer.
+    sure_ids = {key for key, own in with_one_id.items() if not are_different_patients(s.tags.patient for s in own)}
+
+    def identity(scan: Scanned) -> Hashable:
+        tags = scan.tags
+        if scan.patient:
+            return "user", scan.patient
+        if tags.patient_id and tags.patient_id in sure_ids:
+            return "id", tags.patient_id
+        if tags.names_one_patient:
+            return "tags", tags.patient
+        return ("study", tags.study_uid, tags.patient) if tags.study_uid else ("folder", scan.folder, tags.patient)
+
+    for key, own in _grouped((identity(scan), scan) for scan in scans).items():
+        if key[0] != "folder":  # type: ignore[index]
+            yield own, ()
+            continue
+        for day in _grouped((scan.pregnancy.scan_date, scan) for scan in own).values():
+            if any(_exam(visit, "", ()).disagreements for visit in _visits(day)):
+                yield from (([scan], (_UNRELATED,)) for scan in day)
+            else:
+                yield day, ()
+
+
+def _visits(scans: list[Scanned]) -> Iterable[list[Scanned]]:
+    """Without a day, only a study or a folder holds images together."""
+    keys = ((s.fetus, s.pregnancy.scan_date or s.tags.study_uid or s.folder) for s in scans)
+    return _grouped(zip(keys, scans, strict=True)).values()
+
+
+def _exam(scans: list[Scanned], patient: str, remarks: tuple[str, ...]) -> Exam:
+    """Its dates are those that any image has and none contradicts."""
+    pregnancy = next((scan.pregnancy for scan in scans if scan.pregnancy.date_doubt), scans[0].pregnancy)
+    lmps = {scan.pregnancy.lmp: scan.pregnancy.lmp_source for scan in scans if scan.pregnancy.lmp}
+    known = {(p.established_due_date, p.known_age_days) for scan in scans if (p := scan.pregnancy).is_established}
+    if len(lmps) > 1:
+        remarks += ("The images give different last menstrual periods, so none is used.",)
+    if len(known) > 1:
+        remarks += ("The images give different established dates. The first is used.",)
+    lmp, lmp_source = lmps.popitem() if len(lmps) == 1 else (None, pregnancy.lmp_source)
+    dated = next((scan.pregnancy for scan in scans if scan.pregnancy.is_established), pregnancy)
+    pregnancy = replace(
+        pregnancy,
+        lmp=lmp,
+        lmp_source=lmp_source,
+        established_due_date=dated.established_due_date,
+        known_age_days=dated.known_age_days,
+    )
+    return Exam(tuple(scan.result for scan in scans), pregnancy, patient, scans[0].fetus, remarks)
+
+
+def _grouped(keyed: Iterable[tuple[Hashable, Scanned]]) -> dict[Hashable, list[Scanned]]:
+    groups: defaultdict[Hashable, list[Scanned]] = defaultdict(list)
+    for key, scan in keyed:
+        groups[key].append(scan)
+    return groups

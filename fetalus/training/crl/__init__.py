@@ -1,0 +1,1 @@
+"""The CRL: its training data, networks and recipes."""

@@ -1,0 +1,1 @@
+"""The head: its training data, networks and recipe."""
