@@ -13,8 +13,10 @@ from pydicom.encaps import encapsulate
 from pydicom.uid import ExplicitVRLittleEndian, UltrasoundImageStorage, UltrasoundMultiFrameImageStorage, generate_uid
 
 from fetalus.images.scan import Image
+from fetalus.phantoms.abdomen import abdomen_phantom
+from fetalus.phantoms.femur import femur_phantom
 from fetalus.phantoms.fetus import Pose, fetus_phantom
-from fetalus.phantoms.head import abdomen_phantom, head_phantom
+from fetalus.phantoms.head import head_phantom
 from fetalus.phantoms.head_volume import head_volume_phantom
 
 ROOT = Path(__file__).parents[1]
@@ -22,7 +24,12 @@ DATA = Path(os.environ.get("FETALUS_DATA", ROOT.parent / "shared/data"))
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the real images are not at {DATA}; set FETALUS_DATA")
 
 head = functools.cache(head_phantom)
-abdomen = functools.cache(abdomen_phantom)
+trunk = functools.cache(abdomen_phantom)
+femur = functools.cache(femur_phantom)
+
+
+def abdomen(seed):
+    return trunk(seed).pixels
 
 
 @functools.cache

@@ -18,10 +18,10 @@ def scan(tmp_path):
     return save(tmp_path / "scan.dcm", dicom(head(4).pixels, head(4).pixel_size_mm))
 
 
-def test_the_demo_measures_its_samples_and_writes_pictures(tmp_path, cli):
+def test_the_demo_reports_a_simulated_pregnancy(tmp_path, cli):
     status, out, _ = cli("demo", "--out", tmp_path)
-    assert status == 0 and all(text in out for text in ("HC 17", "CRL 6", "Not measured", "simulated"))
-    assert len([*tmp_path.glob("*/*.hc.png"), *tmp_path.glob("*/*.crl.png")]) == 3
+    assert status == 0 and all(text in out for text in ("by the CRL", "EFW", "The AC is under the 10th", "simulated"))
+    assert "Not used" not in out and (tmp_path / "pregnancy-1.html").read_text().count("<img") == 7
 
 
 def test_json_has_every_key_whatever_the_status(scan, records):

@@ -1,4 +1,5 @@
 import math
+import re
 
 import cv2
 import numpy as np
@@ -68,9 +69,13 @@ def test_resolution_and_pixel_shape_change_no_verdict(p, zoom):
     before = audit(p.pixels, p.labels, p.pixel_size_mm)
     after = audit(pixels, p.labels.repeat(zoom[1], 0).repeat(zoom[0], 1), tuple(p.pixel_size_mm / np.array(zoom)))
     assert after.crl_mm == pytest.approx(before.crl_mm, rel=0.006)
-    # Resampling changes the network's input a little, which can turn a caliper that sits on its threshold.
-    turned = failed(before) ^ failed(after)
-    assert all(name in CALIPERS and abs(before.criteria[name].value - 0.5) < 0.2 for name in turned)
+    # Resampling changes the network's input and the neck's angle a little, which can turn a verdict on its threshold.
+    for name in failed(before) ^ failed(after):
+        if name == "neutral_position":
+            angles_deg = [int(re.search(r"(\d+) degrees", one.criteria[name].reason)[1]) for one in (before, after)]
+            assert np.ptp(angles_deg) <= 2
+        else:
+            assert name in CALIPERS and abs(before.criteria[name].value - 0.5) < 0.2
 
 
 @pytest.mark.parametrize(

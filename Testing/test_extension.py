@@ -37,7 +37,7 @@ def test_the_wheel_holds_the_whole_package_and_runs_on_its_own(tmp_path):
     demo = subprocess.run(
         [sys.executable, "-m", "fetalus", "demo"], cwd=tmp_path / "site", capture_output=True, text=True
     )
-    assert demo.returncode == 0 and "HC 17" in demo.stdout
+    assert demo.returncode == 0 and "EFW" in demo.stdout
 
 
 def test_the_weights_fit_the_limit():

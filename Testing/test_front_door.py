@@ -7,7 +7,7 @@ from datetime import date, datetime
 import cv2
 import numpy as np
 import pytest
-from makers import abdomen, dicom, fetus, head, save, scaled
+from makers import dicom, fetus, head, save, scaled, trunk
 
 import fetalus
 from fetalus import Correction, InputError, front_door
@@ -45,7 +45,7 @@ def test_a_path_and_an_array_give_the_command_lines_result(tmp_path, records):
 
 
 def test_without_a_task_the_view_decides():
-    results = [fetalus.measure(pixels) for pixels in (HEAD.pixels, fetus().pixels, abdomen(2))]
+    results = [fetalus.measure(pixels) for pixels in (HEAD.pixels, fetus().pixels, trunk(5, level="heart").pixels)]
     assert [(r.task, r.view, r.status) for r in results] == [
         ("hc", "head", "unscaled"),
         ("crl", "profile", "unscaled"),

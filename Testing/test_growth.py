@@ -8,23 +8,38 @@ from hypothesis import strategies as st
 from makers import ROOT
 
 from fetalus import InputError
+from fetalus.exams.biometry import Biometry, all_quantities
 from fetalus.growth.charts import Z_95, OutsideChart, weeks_and_days
 from fetalus.growth.dates import parse_age_days, parse_date
 from fetalus.growth.dating import Pregnancy, acog_limit_days, date_pregnancy
-from fetalus.measurements import all_measurements
+from fetalus.measurements.combined.weight import EFW
+from fetalus.measurements.parts import Size
 
 with (ROOT / "Testing/published-values.csv").open() as file:
     PUBLISHED = list(csv.DictReader(file))
 SCAN = date(2026, 3, 1)
-REFERENCES = {q.name: q.references for m in all_measurements() for q in m.quantities if q.references}
+REFERENCES = {q.name: q.references for q in all_quantities() if q.references}
 AGE_EQUATIONS = {(chart, name): one for name, own in REFERENCES.items() for chart, one in own.age_equations.items()}
 SIZE_CURVES = {(chart, name): one for name, own in REFERENCES.items() for chart, one in own.curves.items()}
 
 
+def combined_value(chart, wanted, inputs):
+    mm = {f"{name.lower()}_mm": float(size) for name, size in (one.split("=") for one in inputs.split(";"))}
+    if wanted == "EFW":
+        return (EFW.for_chart[chart] if "bpd_mm" in mm else EFW).of(mm)
+    sizes = {q.key: Size(q, mm[q.key]) for q in all_quantities() if q.key in mm}
+    return Biometry(sizes, Pregnancy(chart=chart)).ga_days
+
+
 @pytest.mark.parametrize("row", PUBLISHED, ids=lambda row: f"{row['reference']} {row['quantity']} {row['input']}")
 def test_published_value(row):
-    chart, words, value = row["reference"].split("-")[0].lower(), row["quantity"].split(), float(row["input"])
-    level = words[-1]
+    chart, words = row["reference"].split("-")[0].lower(), row["quantity"].split()
+    if "=" in row["input"]:
+        assert combined_value(chart, words[0], row["input"]) == pytest.approx(
+            float(row["expected"]), abs=float(row["tolerance"])
+        )
+        return
+    value, level = float(row["input"]), words[-1] if words[-1][0] in "Pz" else "P50"
     quantile = float(level[1:]) / 100 if level[0] == "P" else NormalDist().cdf(float(level[1:]))
     if words[0] == "GA":
         equation, z = AGE_EQUATIONS[chart, words[2].lower()], NormalDist().inv_cdf(quantile)

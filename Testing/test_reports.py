@@ -14,7 +14,7 @@ from fetalus.growth.dating import Pregnancy
 from fetalus.measuring import Job, measure_file
 from fetalus.reports.case_files import Extras, case_files
 from fetalus.reports.overlay import overlay_picture
-from fetalus.reports.page import Case, report_html
+from fetalus.reports.page import Case, Report
 
 KNOWN = {"hc": Pregnancy(lmp=date(2025, 10, 12)), "crl": Pregnancy(lmp=date(2025, 12, 3), chart="hadlock")}
 
@@ -86,7 +86,7 @@ def test_pictures_leave_out_the_screen_around_the_region(tmp_path):
 
 def test_the_page_of_one_case_holds_everything(tmp_path):
     _, result, files = reported(tmp_path, "crl")
-    page = report_html([Case(result, files[".crl.png"])]).decode()
+    page = Report([Case(result, files[".crl.png"])]).html().decode()
     for expected in (
         f"CRL {result.crl_mm:.1f} mm",
         "data:image/jpeg",
@@ -105,7 +105,7 @@ def test_the_page_of_ten_thousand_cases_stays_small_and_puts_the_worst_first(tmp
         Case(replace(result, file=f"case-{n}", quality=0.1 if n == 7777 else 0.9), files[".crl.png"])
         for n in range(10_000)
     )
-    page = report_html(cases).decode()
+    page = Report(cases).html().decode()
     assert len(page) < 6e6 and re.search(r"case-\d+", page)[0] == "case-7777" and "100% (10000 of 10000)" in page
 
 
@@ -113,4 +113,4 @@ def test_the_page_of_ten_thousand_cases_stays_small_and_puts_the_worst_first(tmp
 def test_the_chosen_growth_chart_is_plotted_without_a_known_age(tmp_path, chart, title):
     path = save(tmp_path / "a.dcm", dicom(head(4).pixels, head(4).pixel_size_mm))
     result = measure_file(path, Job("hc", pregnancy=Pregnancy(growth_chart=chart))).result
-    assert f"HC on the {title}" in report_html([Case(result, None)]).decode() and result.centile is None
+    assert f"HC on the {title}" in Report([Case(result, None)]).html().decode() and result.centile is None

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from makers import abdomen, fetus, head, save, scaled
+from makers import abdomen, femur, fetus, head, save, scaled, trunk
 
 from fetalus import InputError
 from fetalus.datasets.crl import crl_cases
@@ -87,6 +87,29 @@ def test_a_fine_tuned_head_model_loads_and_still_refuses(hc18, tmp_path, cli, re
     assert (
         status == 0 and "8/8" in out and "Paired comparisons" in out and cv2.imread(str(tmp_path / "p.png")) is not None
     )
+
+
+@pytest.mark.parametrize(("task", "make", "true_mm"), [("ac", trunk, 150), ("fl", femur, 33)])
+def test_an_abdomen_or_femur_model_is_fine_tuned_on_drawings(task, make, true_mm, tmp_path, cli, records):
+    for seed in (1, 2, 3, 4):
+        phantom, blank = make(seed), np.zeros((540, 800), np.uint8)
+        drawn = (
+            outline(phantom.ellipse_px, (800, 540))
+            if task == "ac"
+            else cv2.line(blank, *np.rint(phantom.ends_px).astype(int).tolist(), 255)
+        )
+        save(tmp_path / f"own/{seed}_a.png", phantom.pixels)
+        save(tmp_path / f"own/{seed}_a_annotation.png", drawn)
+    model, data = tmp_path / "mine.onnx", ("--data", tmp_path / "own")
+    arguments = ("train", task, *data, "--out", model, "--steps", 2, "--batch-size", 4, "--folds", 2)
+    assert "would measure any view" in cli(*arguments, "--start", "head")[2]
+    status, out, _ = cli(*arguments)
+    assert status == 0 and "On 2 held-out images" in out and "| old " in out and "| new " in out
+    images = tmp_path / "own/1_a.png", save(tmp_path / "b.png", head(4).pixels)
+    measured, refused = records(task, *images, "--model", model, "--pixel-size", make(1).pixel_size_mm)
+    assert measured[f"{task}_mm"] == pytest.approx(true_mm, rel=0.03) and refused["view"] == "head"
+    status, out, _ = cli("evaluate", task, *data, "--model", model, "--spoiled")
+    assert status == 0 and "(4/4)" in out and "shadowed on purpose" in out
 
 
 def test_saved_cases_cross_validate_a_crl_model(tmp_path, cli):

@@ -8,8 +8,10 @@ slicerMacroBuildScriptedModule(
     arrays.py
     batch/__init__.py
     batch/discovery.py
+    batch/exams.py
     batch/fingerprints.py
     batch/folder.py
+    batch/groups.py
     batch/inputs.py
     batch/journal.py
     batch/patients.py
@@ -17,6 +19,7 @@ slicerMacroBuildScriptedModule(
     batch/request.py
     batch/review.py
     batch/run.py
+    batch/table.py
     batch/worker.py
     benchmark/__init__.py
     benchmark/baseline.py
@@ -26,9 +29,11 @@ slicerMacroBuildScriptedModule(
     cli/__init__.py
     cli/age.py
     cli/arguments.py
+    cli/batches.py
     cli/benchmark.py
     cli/demo.py
     cli/evaluate.py
+    cli/exam.py
     cli/hc18.py
     cli/info.py
     cli/main.py
@@ -37,23 +42,29 @@ slicerMacroBuildScriptedModule(
     cli/values.py
     datasets/__init__.py
     datasets/crl.py
+    datasets/drawn.py
     datasets/folders.py
     datasets/folds.py
+    datasets/growth.py
     datasets/head.py
+    datasets/planes.py
     evaluation/__init__.py
     evaluation/baselines.py
     evaluation/bland_altman.py
     evaluation/comparison.py
     evaluation/crl.py
+    evaluation/growth.py
     evaluation/head.py
     evaluation/spoiled_heads.py
     evaluation/tables.py
     evaluation/volumes.py
     exams/__init__.py
+    exams/biometry.py
     exams/exam.py
     exams/grouping.py
     exams/history.py
     exams/means.py
+    exams/remarks.py
     front_door.py
     geometry/__init__.py
     geometry/affine.py
@@ -99,8 +110,17 @@ slicerMacroBuildScriptedModule(
     images/video.py
     images/volume.py
     images/voxel_scale.py
+    images/workbooks.py
     inference.py
     measurements/__init__.py
+    measurements/abdomen/__init__.py
+    measurements/abdomen/measurement.py
+    measurements/abdomen/neural.py
+    measurements/abdomen/references.py
+    measurements/combined/__init__.py
+    measurements/combined/head_and_femur.py
+    measurements/combined/proportions.py
+    measurements/combined/weight.py
     measurements/crl/__init__.py
     measurements/crl/audit.py
     measurements/crl/criteria.py
@@ -119,6 +139,17 @@ slicerMacroBuildScriptedModule(
     measurements/crl/structures.py
     measurements/crl/visibility.py
     measurements/crl/vouching.py
+    measurements/ellipses/__init__.py
+    measurements/ellipses/crops.py
+    measurements/ellipses/detect.py
+    measurements/ellipses/search.py
+    measurements/ellipses/signs.py
+    measurements/femur/__init__.py
+    measurements/femur/crops.py
+    measurements/femur/detect.py
+    measurements/femur/measurement.py
+    measurements/femur/neural.py
+    measurements/femur/references.py
     measurements/findings.py
     measurements/head/__init__.py
     measurements/head/checklist.py
@@ -130,16 +161,15 @@ slicerMacroBuildScriptedModule(
     measurements/head/classic/pictures.py
     measurements/head/classic/pipeline.py
     measurements/head/classic/systems.py
-    measurements/head/crops.py
-    measurements/head/detect.py
+    measurements/head/layout.py
     measurements/head/measurement.py
     measurements/head/methods.py
     measurements/head/neural.py
     measurements/head/plane_search.py
     measurements/head/references.py
     measurements/head/rim.py
-    measurements/head/signs.py
     measurements/head/who.py
+    measurements/magnification.py
     measurements/parts.py
     measurements/protocol.py
     measurements/shapes.py
@@ -172,6 +202,9 @@ slicerMacroBuildScriptedModule(
     panel/self_test.py
     panel/steps_section.py
     phantoms/__init__.py
+    phantoms/abdomen.py
+    phantoms/dicom_files.py
+    phantoms/femur.py
     phantoms/fetus.py
     phantoms/fetus_anatomy.py
     phantoms/fetus_shadows.py
@@ -179,17 +212,27 @@ slicerMacroBuildScriptedModule(
     phantoms/head_anatomy.py
     phantoms/head_volume.py
     phantoms/organs.py
+    phantoms/pregnancy.py
     phantoms/samples.py
     phantoms/scanner.py
     phantoms/shadows.py
+    phantoms/surroundings.py
     phantoms/womb.py
     reports/__init__.py
+    reports/agreement.py
     reports/case_files.py
+    reports/exam_pages.py
+    reports/exam_sr.py
+    reports/exam_wording.py
+    reports/html.py
     reports/overlay.py
     reports/page.py
+    reports/pass_rates.py
     reports/slicer_files.py
     reports/spreadsheet.py
+    reports/sr_items.py
     reports/structured_report.py
+    reports/study.py
     reports/training_case.py
     reports/wording.py
     result.py
@@ -212,6 +255,7 @@ slicerMacroBuildScriptedModule(
     scene/steps.py
     scene/workspace.py
     training/__init__.py
+    training/abdomen.py
     training/augment.py
     training/blocks.py
     training/calibration.py
@@ -224,27 +268,39 @@ slicerMacroBuildScriptedModule(
     training/crl/pictures.py
     training/crl/recipe.py
     training/crl/samples.py
+    training/ellipses/__init__.py
+    training/ellipses/network.py
+    training/ellipses/pictures.py
+    training/ellipses/samples.py
+    training/femur/__init__.py
+    training/femur/network.py
+    training/femur/recipe.py
+    training/femur/samples.py
     training/framing.py
+    training/growth.py
     training/head/__init__.py
     training/head/classic.py
     training/head/levels.py
-    training/head/network.py
     training/head/pictures.py
     training/head/recipe.py
     training/head/rim.py
     training/head/samples.py
     training/loop.py
     training/onnx_files.py
+    training/other_views.py
     training/plan.py
     training/recipe.py
     training/seen_images.py
   RESOURCES
+    models/abdomen-and-femur.md
+    models/abdomen.onnx
     models/classic.md
     models/classic.npz
     models/crl-ends.onnx
     models/crl-transunet.onnx
     models/crl-unet.onnx
     models/crl.md
+    models/femur.onnx
     models/head.md
     models/head.onnx
     models/trained-on.json
@@ -252,5 +308,9 @@ slicerMacroBuildScriptedModule(
     panel/Resources/requirements.txt
     reports/templates/base.html
     reports/templates/case.html
+    reports/templates/chart.html
     reports/templates/folder.html
+    reports/templates/pregnancies.html
+    reports/templates/pregnancy.html
+    reports/templates/study.html
   )

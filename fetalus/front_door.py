@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,15 +13,17 @@ import numpy as np
 from fetalus import InputError
 from fetalus.arrays import Array
 from fetalus.batch.discovery import find_inputs
+from fetalus.batch.exams import job_for_exams, scanned
 from fetalus.batch.patients import require_one_patient
 from fetalus.exams.exam import Exam
 from fetalus.exams.grouping import Scanned, group_into_histories
 from fetalus.growth.dating import Pregnancy
 from fetalus.images.input import Input
+from fetalus.inference import core_count
 from fetalus.measuring import Correction, Job, Measured, Scales, measure_file
-from fetalus.measuring.files import pregnancy_of_input
 from fetalus.result import Result
 
+_MOST_THREADS = 4  # more only wait for the interpreter
 Source: TypeAlias = "str | os.PathLike[str] | Array | Input"
 PixelSize: TypeAlias = float | tuple[float, float] | None
 Day: TypeAlias = str | date | None
@@ -48,7 +50,7 @@ def measure(
     path_or_array:
         A file, or one image as an array of rows by columns, gray or with up to four color channels last.
     task:
-        "hc" or "crl". Without one, the image's view decides.
+        "hc", "ac", "fl" or "crl". Without one, the image's view decides.
     pixel_size_mm:
         A pixel's size in millimeters, or its (width, height). It overrides the file's own.
     lmp, scan_date, due_date:
@@ -129,12 +131,19 @@ def measure_exams(
     InputError
         For a bad argument, or for one LMP or due date with files of several patients.
     """
-    job = Job(pregnancy=_pregnancy(scan_date, lmp, due_date, None, chart, growth_chart))
+    known = _pregnancy(scan_date, lmp, due_date, None, chart, growth_chart)
     scales = Scales(fallback_mm=pixel_size_mm)  # type: ignore[arg-type]
     is_one = isinstance(paths, str | os.PathLike | np.ndarray | Input) or not isinstance(paths, Iterable)
     inputs = find_inputs(map(Input.of, [paths] if is_one else paths))  # type: ignore[arg-type]
-    require_one_patient(job.pregnancy, inputs)
-    scans = (_scanned(source, job, scales) for source in inputs)
+    require_one_patient(known, inputs)
+    cores = min(core_count(), _MOST_THREADS)
+    at_once = max(min(cores, len(inputs)), 1)
+    scan = partial(_scanned, known=known, scales=scales, threads=cores // at_once)
+    pool = ThreadPoolExecutor(at_once)
+    try:
+        scans = list(pool.map(scan, inputs))
+    finally:
+        pool.shutdown(cancel_futures=True)  # so that an interrupt need not wait for the whole folder
     return [exam for history in group_into_histories(scans) for exam in history.exams]
 
 
@@ -144,12 +153,11 @@ def _pregnancy(*known: Any) -> Pregnancy:
     return Pregnancy(**given, is_chart_chosen="chart" in given)
 
 
-def _scanned(source: Input, job: Job, scales: Scales) -> Scanned:
+def _scanned(source: Input, known: Pregnancy, scales: Scales, threads: int) -> Scanned:
+    job = job_for_exams(known, threads)
     # The pixels are read again for a picture, so that a large folder does not stay in memory.
     result = replace(measure_file(source, job, scales).result, _picture=partial(_picture_anew, source, job, scales))
-    folder = None if source.pixels is not None else str(Path(source.absolute().name).parent)
-    pregnancy = pregnancy_of_input(job.pregnancy, source)
-    return Scanned(result, pregnancy, source.exam, source.given.patient, source.given.fetus, folder)
+    return scanned(source, result, known)
 
 
 def _picture(measured: Measured) -> bytes | None:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fetalus import InputError
-from fetalus.arrays import Array, Network
+from fetalus.arrays import Array, Network, Record
 
 # ONNX Runtime reports to Microsoft unless it is told not to, both before and after the import.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -29,23 +29,30 @@ class Model:
     """A network with its card: the task, the thresholds, the interval, and any small helper networks."""
 
     def __init__(self, path: Path, threads: int) -> None:
-        data = path.read_bytes()
+        """The network is loaded when it is first needed."""
+        self._path, self._threads = path, threads
+        self.version = version_of(path, path.read_bytes())
+
+    @functools.cached_property
+    def _loaded(self) -> tuple[onnxruntime.InferenceSession, Record, dict[str, onnxruntime.InferenceSession]]:
         try:
-            self._session = open_session(data, threads)
-            self.card: dict[str, Any] = json.loads(self._session.get_modelmeta().custom_metadata_map[CARD_KEY])
-            self._parts = {
-                name: open_session(base64.b64decode(text), 1) for name, text in self.card.get("parts", {}).items()
-            }
+            session = open_session(self._path.read_bytes(), self._threads)
+            card = json.loads(session.get_modelmeta().custom_metadata_map[CARD_KEY])
+            parts = {name: open_session(base64.b64decode(text), 1) for name, text in card.get("parts", {}).items()}
         except Exception as error:  # ONNX Runtime's errors share no base class
-            raise InputError(f"{path}: is not a model written by `fetalus train`.") from error
-        check_format(self.card, path)
-        self.version = version_of(path, data)
+            raise InputError(f"{self._path}: is not a model written by `fetalus train`.") from error
+        check_format(card, self._path)
+        return session, card, parts
+
+    @property
+    def card(self) -> Record:
+        return self._loaded[1]
 
     def run(self, crop: Array) -> list[Array]:
-        return _run(self._session, crop)
+        return _run(self._loaded[0], crop)
 
     def part(self, name: str) -> Network:
-        return functools.partial(_run, self._parts[name])
+        return functools.partial(_run, self._loaded[2][name])
 
 
 def _run(session: onnxruntime.InferenceSession, crop: Array) -> list[Array]:
@@ -68,15 +75,15 @@ def version_of(path: Path, contents: bytes) -> str:
     return f"{path.stem}-{hashlib.sha256(contents).hexdigest()[:8]}"
 
 
-def load_model(path: Path, task: str, threads: int = 0) -> Model:
-    """Kept for the next call, until the file changes."""
+def load_model(path: Path, task: str, threads: int = 0, is_own: bool = True) -> Model:
+    """Kept for the next call, until the file changes. A user's own is checked at once."""
     if not path.is_file():
         raise InputError(f"{path}: no such model file.")
     status = path.stat()
     if status.st_size > MAX_MODEL_BYTES:
         raise InputError(f"{path}: is too large for a model. The limit is {MAX_MODEL_BYTES // 10**9} GB.")
     model = _cached_model(path, status.st_mtime_ns, threads)
-    if model.card["task"] != task:
+    if is_own and model.card["task"] != task:
         raise InputError(f"{path}: is a model for `fetalus {model.card['task']}`, not for `fetalus {task}`.")
     return model
 

@@ -1,14 +1,37 @@
 """A result as one flat row, for results.csv and for pandas."""
 
+import functools
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from fetalus import NOTICE
 from fetalus.arrays import Record
-from fetalus.measurements import all_measurements
+from fetalus.measurements import REGISTRY, all_measurements
 from fetalus.result import RESULT_FORMAT, Result
 
 _DATES = ("chart", "scan_date", "due_date", "established_due_date", "lmp", "lmp_source", "lmp_due_date")
 _AGES = ("lmp_age_days", "lmp_difference_days", "acog_limit_days", "known_age_days", "z_score")
+
+
+@dataclass(frozen=True)
+class Listed:
+    """What the user's table and grouping say of an input."""
+
+    cells: dict[str, str] = field(default_factory=dict)
+    manual_mm: dict[str, float] = field(default_factory=dict)  # by the quantity's key
+    group: str | None = None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """For results.csv. A name that is taken there gets `table_` before it."""
+        taken = {*_result_columns(tuple(REGISTRY)), *["group"] * bool(self.group)}
+        own = {f"table_{name}" if name.lower() in taken else name: text for name, text in self.cells.items()}
+        return own | ({"group": self.group} if self.group else {})
+
+
+@functools.cache
+def _result_columns(_tasks: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(result_row(Result(task=None, status="error")))
 
 
 def result_row(result: Result, automatic: Result | None = None, output_name: str = "") -> Record:

@@ -18,7 +18,9 @@ from fetalus.batch.journal import Journal, JournalLine, append_whole
 from fetalus.images.tables import folded
 from fetalus.reports import spreadsheet
 from fetalus.reports.case_files import overlay_ending
-from fetalus.reports.page import Case, report_html
+from fetalus.reports.page import Case, Report
+from fetalus.reports.study import Study
+from fetalus.result import Result
 from fetalus.rows import result_row
 
 log = logging.getLogger(__name__)
@@ -32,6 +34,7 @@ class OutputFolder:
     def __init__(self, path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
         self.path = path
+        self.study = Study()  # as of the last `finish`
         self._earlier: Path | None = None
         self._lock = filelock.FileLock(path / _LOCK_NAME, thread_local=False)
         try:
@@ -80,24 +83,44 @@ class OutputFolder:
             if ending in files:
                 self.write(path, [files[ending]])
             elif path.exists():
-                self._set_aside(path)
-        entry = replace(entry, endings=tuple(files))
+                self.set_aside(path)
+        self.enter(replace(entry, endings=tuple(files)))
+
+    def enter(self, entry: JournalLine) -> None:
+        """Into the journal and the table, unless it stands there already."""
+        before, column_count = self.journal.newest(entry.task, entry.path), len(self.journal.columns)
         if before is None or entry.line() != before.line():
             self.journal.add(entry)
-            append_whole(self.path / TABLE_NAME, _row(entry))
+            if len(self.journal.columns) == column_count:
+                append_whole(self.path / TABLE_NAME, self._row(entry))
+            else:
+                self._write_table(keep_earlier=False)
 
-    def finish(self, keep_earlier: bool = True) -> None:
-        """One row for each input, and the report."""
+    def finish(self, keep_earlier: bool = True, has_audit: bool = True) -> None:
+        """One row for each input, the tables of a study, and the report."""
         self._write_table(keep_earlier)
-        cases = (
-            Case(e.result, self.path / (e.name + overlay_ending(e.result)) if e.endings else None) for e in self.journal
-        )
-        self.write(self.path / REPORT_NAME, [report_html(cases)], keep_earlier)
+        cases = (Case(entry.result, self.picture_of(entry), entry.listed) for entry in self.journal)
+        report = Report(cases)
+        self.study = report.study
+        for name, rows in report.study.tables().items():
+            if rows:
+                lines = [spreadsheet.header_line(rows[0]), *map(spreadsheet.row_line, rows)]
+                self.write(self.path / name, lines, keep_earlier)
+            elif self.journal.columns and (self.path / name).exists():
+                self.set_aside(self.path / name)
+        if has_audit:
+            self.write(self.path / REPORT_NAME, [report.html()], keep_earlier)
+
+    def picture_of(self, entry: JournalLine) -> Path | None:
+        return self.path / (entry.name + overlay_ending(entry.result)) if entry.endings else None
 
     def _write_table(self, keep_earlier: bool = True) -> None:
-        self.write(
-            self.path / TABLE_NAME, itertools.chain([spreadsheet.header_line()], map(_row, self.journal)), keep_earlier
-        )
+        header = spreadsheet.header_line([*Result(task=None, status="error").to_row(), *self.journal.columns])
+        self.write(self.path / TABLE_NAME, itertools.chain([header], map(self._row, self.journal)), keep_earlier)
+
+    def _row(self, entry: JournalLine) -> bytes:
+        listed = dict.fromkeys(self.journal.columns) | entry.listed.columns
+        return spreadsheet.row_line(result_row(entry.result, entry.automatic, entry.name) | listed)
 
     def write(self, path: Path, chunks: Iterable[bytes], keep_earlier: bool = True) -> None:
         draft = self.path / f".writing-{os.getpid()}"
@@ -109,18 +132,14 @@ class OutputFolder:
                 if filecmp.cmp(draft, path, shallow=False):
                     return
                 if keep_earlier:
-                    self._set_aside(path)
+                    self.set_aside(path)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
 
-    def _set_aside(self, path: Path) -> None:
+    def set_aside(self, path: Path) -> None:
         if self._earlier is None or (self._earlier / path.name).exists():
             self._earlier = self.path / EARLIER_FOLDER / datetime.now().strftime(EARLIER_RUN_FORMAT)
             self._earlier.mkdir(parents=True)
             log.warning("Earlier outputs that this run replaces are kept in %s", self._earlier)
         shutil.move(path, self._earlier / path.name)
-
-
-def _row(entry: JournalLine) -> bytes:
-    return spreadsheet.row_line(result_row(entry.result, entry.automatic, entry.name))

@@ -4,13 +4,14 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from fetalus import InputError
 from fetalus.arrays import Record
 from fetalus.images.input import Input
 from fetalus.result import Result
+from fetalus.rows import Listed
 
 JOURNAL_FORMAT = 2
 
@@ -25,6 +26,7 @@ class JournalLine:
     endings: tuple[str, ...] = ()  # of its output files
     automatic: Result | None = None  # what a review replaced
     review: Record | None = None  # the correction, with its frame, plane and scale
+    listed: Listed = field(default_factory=Listed)
 
     @property
     def task(self) -> str | None:
@@ -43,7 +45,10 @@ class JournalLine:
 
     def line(self) -> bytes:
         results = {"result": self.result.to_record(), "automatic": self.automatic and self.automatic.to_record()}
-        return json.dumps({"format": JOURNAL_FORMAT, **vars(self), **results}).encode() + b"\n"
+        return (
+            json.dumps({"format": JOURNAL_FORMAT, **vars(self), **results, "listed": asdict(self.listed)}).encode()
+            + b"\n"
+        )
 
 
 class Journal:
@@ -54,6 +59,7 @@ class Journal:
         self._offsets: dict[tuple[str | None, str], int] = {}
         self.names: dict[str, str] = {}
         self.paths_named: defaultdict[str, set[str]] = defaultdict(set)
+        self.columns: dict[str, None] = {}  # that any line has from a table, in order
         self._whole_bytes, self._ends_in_newline = 0, True
         with path.open("rb") as file:
             for number, line in enumerate(file, start=1):
@@ -94,6 +100,7 @@ class Journal:
             self._offsets.pop((entry.task, source.name_of(file)), None)
         self._offsets[entry.task, entry.path] = offset
         self.names[entry.path] = entry.name
+        self.columns |= dict.fromkeys(entry.listed.columns)
         self.paths_named[entry.name].add(entry.path)
 
     def _parsed(self, line: bytes, number: int = 0) -> JournalLine:
@@ -104,6 +111,7 @@ class Journal:
             if Path(values["name"]).name != values["name"]:
                 raise InputError("its name holds a folder")
             results = {key: values[key] and Result.from_record(values[key]) for key in ("result", "automatic")}
+            results["listed"] = Listed(**values.get("listed", {}))
             return JournalLine(**{**values, **results, "endings": tuple(values["endings"])})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(

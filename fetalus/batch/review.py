@@ -15,7 +15,7 @@ from fetalus.images.volume import Cut
 from fetalus.measuring import Correction, Job, Measured
 from fetalus.measuring.records import correction_record, job_record
 from fetalus.reports.case_files import Extras, case_files
-from fetalus.reports.page import badness
+from fetalus.reports.pass_rates import badness
 
 
 def cases_to_review(out: Path, task: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Measures files and folders, and goes on where an earlier run into the same folder stopped."""
 
 import json
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, closing
@@ -13,11 +14,13 @@ from fetalus.arrays import Record
 from fetalus.batch import fingerprints
 from fetalus.batch.discovery import find_inputs
 from fetalus.batch.fingerprints import fingerprint
+from fetalus.batch.groups import Grouping
 from fetalus.batch.inputs import output_stem
 from fetalus.batch.journal import JournalLine
 from fetalus.batch.patients import require_one_patient
 from fetalus.batch.pool import InThisProcess, Pool
 from fetalus.batch.request import Request, Response
+from fetalus.batch.table import Row, Table
 from fetalus.images.files import needs_isolation
 from fetalus.images.input import Input
 from fetalus.images.scale import SizeMm
@@ -29,11 +32,13 @@ from fetalus.measuring.ordered import submitted_ahead
 from fetalus.measuring.records import job_from, job_record
 from fetalus.measuring.stills import checked_correction
 from fetalus.result import Result
+from fetalus.rows import Listed
 
 if TYPE_CHECKING:
     from fetalus.batch.folder import OutputFolder
     from fetalus.reports.case_files import Extras
 
+log = logging.getLogger(__name__)
 _MOST_HEAVY_WORKERS = 4  # for the other methods: ITK takes about 1 GB in each
 _FILES_A_WORKER = 8  # starting one costs about as much as measuring these
 
@@ -42,11 +47,14 @@ _FILES_A_WORKER = 8  # starting one costs about as much as measuring these
 class Options:
     pixel_size_mm: SizeMm | None = None
     pixel_sizes: PixelSizes | None = None
+    table: Table | None = None
+    group_by: str | None = None
     out: Path | None = None
     structured_report: bool = False
     steps: bool = False
     workers: int = 0  # 0 uses all cores
     then: "Callable[[OutputFolder], None] | None" = None  # writes further files, once all is measured
+    has_audit: bool = True  # False leaves report.html to `then`
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,9 @@ class Batch:
             raise InputError("A batch takes files. Use fetalus.measure for an array.")
         self.inputs, given = find_inputs(sources), [source.path for source in sources]
         self._options, self._executor = options or Options(), executor
+        if self._options.table:
+            self.inputs = _with_rows(self.inputs, self._options.table)
+        self._grouping = Grouping(self._options.group_by, self._options.table) if self._options.group_by else None
         self._is_one_file = len(self.inputs) == 1 and self.inputs[0].is_one_file and {self.inputs[0].path} == set(given)
         if (job.mask or job.choice is not None) and not self._is_one_file:
             raise InputError(f"A {'mask' if job.mask else 'choice'} belongs to one image. Give a single file with it.")
@@ -101,13 +112,22 @@ class Batch:
             ahead = 4 * (self._options.workers or core_count())
             for item, future in submitted_ahead(items, lambda item: _submit(item, pool), ahead):
                 response = pool.answer(item.request, future)
-                if folder and item.entry and not item.is_finished:
-                    folder.add(_filled(item.entry, response), response.files, in_use=self._job.mask)
+                if folder and item.entry:
+                    entry = replace(item.entry, listed=self._listed(item.request.input, response.result))
+                    if item.is_finished:
+                        folder.enter(entry)
+                    else:
+                        folder.add(_filled(entry, response), response.files, in_use=self._job.mask)
                 yield response.result
             if folder:
-                folder.finish()
+                folder.finish(has_audit=self._options.has_audit)
                 if self._options.then:
                     self._options.then(folder)
+
+    def _listed(self, source: Input, result: Result) -> Listed:
+        row = (self._options.table and self._options.table.of(source.path)) or Row()
+        group = self._grouping.of(source, row, result.dating.scan_date) if self._grouping else None
+        return Listed(row.cells, row.manual_mm, group)
 
     def _open_folder(self, closer: ExitStack) -> "tuple[OutputFolder | None, Extras | None]":
         if self._options.out is None:
@@ -147,6 +167,13 @@ class Batch:
             return _Item(request, before, is_finished=True)
         entry = replace(entry, review=_review_of(before, contents, folder))
         return _Item(replace(request, review=entry.review_in_force), entry)
+
+
+def _with_rows(inputs: list[Input], table: Table) -> list[Input]:
+    table.require_one_file_a_row(source.path for source in inputs)
+    if unused := table.names_without(Path(source.name_of(file)) for source in inputs for file in source.files):
+        log.warning("%s: no file matches %d of the rows, such as %r.", table.table, len(unused), unused[0])
+    return [replace(source, given=row.given) if (row := table.of(source.path)) else source for source in inputs]
 
 
 def settings_of(request: Request, model: str | None) -> Record:

@@ -11,13 +11,15 @@ from functools import partial
 from pathlib import Path
 
 from fetalus.benchmark import inputs
+from fetalus.front_door import measure_exams
 from fetalus.images.headers import write_volume
 from fetalus.measuring import Job, measure_image, measure_loop, measure_volume
 from fetalus.phantoms.head_volume import head_volume_phantom
 from fetalus.reports.page import Case as ReportCase
-from fetalus.reports.page import report_html
+from fetalus.reports.page import Report
 
-_TASKS: tuple[str, ...] = ("hc", "crl")
+# As multiples of the baseline: one array, a frame of a loop, and a file.
+_TARGETS_B = {**dict.fromkeys(("hc", "ac", "fl"), (1 / 40, 1 / 70, 1 / 45)), "crl": (1 / 15, 1 / 25, 1 / 18)}
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,7 @@ def command(*arguments: object) -> None:
 
 def all_cases(scratch: Path) -> Iterator[Case]:
     yield Case("fetalus --help", partial(timed, partial(command, "--help"), 5), 1 / 2)
-    for task, (one_b, frame_b, file_b) in zip(
-        _TASKS, ((1 / 40, 1 / 70, 1 / 45), (1 / 15, 1 / 25, 1 / 18)), strict=True
-    ):
+    for task, (one_b, frame_b, file_b) in _TARGETS_B.items():
         name = task.upper()
         for size in ((320, 240), inputs.USUAL_SIZE, (1920, 1080), (3840, 2160)):
             target_b = one_b if size == inputs.USUAL_SIZE else None
@@ -68,6 +68,10 @@ def all_cases(scratch: Path) -> Iterator[Case]:
         )
         yield Case(f"{name}, Slicer logic, click to drawn result", partial(_in_scene, task, False), 1 / 3)
         yield Case(f"{name}, Slicer logic, a drag's update", partial(_in_scene, task, True), 1 / 20)
+    yield Case("Exam, Python, 40 DICOM files once started", partial(_exams, scratch, 40), 1.5)
+    for count, options in ((40, ()), (40, ("--out", scratch / "exam", "--sr")), (1000, ())):
+        name = f"Exam, command, {count} DICOM files{' with --out and --sr' * bool(options)}"
+        yield Case(name, partial(_file, "exam", partial(inputs.exam_folder, scratch, count), 1, *options))
     for count in (1, 30):
         yield Case(
             f"HC, command, a DICOM file of {count} frames",
@@ -111,8 +115,12 @@ def _folder(scratch: Path, task: str, count: int, *options: object) -> float:
     return timed(partial(command, task, path, "--pixel-size", 0.13, "--json", *options), 5 if count == 1 else 1) / count
 
 
-def _file(task: str, make: Callable[[], Path], units: int) -> float:
-    return timed(partial(command, task, make(), "--json")) / units
+def _file(task: str, make: Callable[[], Path], units: int, *options: object) -> float:
+    return timed(partial(command, task, make(), "--json", *options)) / units
+
+
+def _exams(scratch: Path, count: int) -> float:
+    return timed(partial(measure_exams, inputs.exam_folder(scratch, count)), 5, warm_ups=1)
 
 
 def _plane_search() -> float:
@@ -127,7 +135,7 @@ def _volume_file(scratch: Path) -> Path:
 
 def _report() -> float:
     case = ReportCase(measure_image(inputs.images("crl")[0], Job("crl")).result, None)
-    return timed(lambda: report_html(itertools.repeat(case, 10_000)))
+    return timed(lambda: Report(itertools.repeat(case, 10_000)).html())
 
 
 def _in_scene(task: str, is_drag: bool) -> float:

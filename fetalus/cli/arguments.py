@@ -11,40 +11,50 @@ from fetalus.measurements.crl.methods import CRL_MODELS
 from fetalus.measurements.head.methods import METHODS as HC_METHODS
 
 AddCommand = Callable[[str, str, str], ArgumentParser]
+_GROWTH_VIEWS = {"ac": "abdomen", "fl": "femur"}
 
 
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
-        "fetalus", description="Measures the fetal head and the crown-rump length on ultrasound.", epilog=NOTICE
+        "fetalus",
+        description="Measures the fetus on ultrasound, dates the pregnancy and follows growth.",
+        epilog=NOTICE,
     )
     parser.add_argument("--version", action="version", version=f"fetalus {__version__}")
     add = _commands(parser, "command")
-    demo = add("demo", "demo:run", "measure simulated samples and write their pictures")
+    demo = add("demo", "demo:run", "measure a simulated pregnancy and write its report")
     demo.add_argument("--out", type=Path, default=Path("fetalus-demo"), metavar="DIR", help="default: fetalus-demo")
 
+    exam = add("exam", "exam:run", "recognize and measure every image, and report each pregnancy")
+    _batch(exam, "exams.csv, results.csv, pictures and the reports", "each exam from DICOM")
     measuring = {task: _measuring(add(task, "measure:run", summary)) for task, (_, summary) in REGISTRY.items()}
     hc, crl = measuring["hc"], measuring["crl"]
     hc.add_argument(
         "--method", choices=HC_METHODS, default="neural", help="default: neural; classic is the published pipeline"
     )
-    hc.add_argument("--model", type=Path, metavar="FILE", help="a model from `fetalus train`")
+    for task in ("hc", "ac", "fl"):
+        measuring[task].add_argument("--model", type=Path, metavar="FILE", help="a model from `fetalus train`")
     hc.add_argument("--steps", action="store_true", help="with a classic method and --out: picture its steps")
     hc.add_argument(
         "--hc18-submission", action="store_true", help="with --out: write submission.csv for the HC18 challenge"
     )
-    hc.add_argument("--choose", type=int, metavar="N", help="which of several heads on a screen, from 1 at the left")
+    for task in ("hc", "ac"):
+        measuring[task].add_argument(
+            "--choose", type=int, metavar="N", help="which of several on a screen, from 1 at the left"
+        )
     crl.add_argument("--model", metavar="|".join((*CRL_MODELS, "FILE")), help=f"default: {CRL_MODELS[0]}")
     crl.add_argument("--mask", type=Path, metavar="FILE", help="audit this mask: 1 head, 2 body, 3 palate, 4 gap")
 
     _inputs(add("info", "info:run", "size, frames, regions and scale, without measuring"))
-    age = add("age", "age:run", "age, due date and centile from a size")
-    size = age.add_mutually_exclusive_group(required=True)
+    age = add("age", "age:run", "age, due date, weight and centiles from sizes")
     for name, meaning in (
         ("hc", "head circumference"),
         ("bpd", "biparietal diameter, outer to outer"),
+        ("ac", "abdominal circumference"),
+        ("fl", "femur length"),
         ("crl", "crown-rump length"),
     ):
-        size.add_argument(f"--{name}", metavar="MM", help=meaning)
+        age.add_argument(f"--{name}", metavar="MM", help=meaning)
     age.add_argument("--outer-inner", action="store_true", help="the BPD was measured outer to inner")
     age.add_argument("--json", action="store_true", help="print one JSON object")
     _dating(age)
@@ -76,7 +86,7 @@ def _inputs(command: ArgumentParser) -> None:
     command.add_argument("--json", action="store_true", help="print one JSON object a line")
 
 
-def _measuring(command: ArgumentParser) -> ArgumentParser:
+def _batch(command: ArgumentParser, outputs: str, reported: str) -> None:
     _inputs(command)
     scale = command.add_mutually_exclusive_group()
     scale.add_argument(
@@ -85,6 +95,23 @@ def _measuring(command: ArgumentParser) -> ArgumentParser:
     scale.add_argument(
         "--pixel-sizes", type=Path, metavar="CSV", help="with the columns `filename` and `pixel size(mm)`"
     )
+    command.add_argument(
+        "--table",
+        type=Path,
+        metavar="FILE",
+        help="CSV or .xlsx: each file's patient, fetus, dates, scale or manual sizes",
+    )
+    command.add_argument(
+        "--group-by", metavar="COLUMN", help="with --out: a column of the table, or operator, machine or month"
+    )
+    command.add_argument("--out", type=Path, metavar="DIR", help=f"write {outputs}")
+    command.add_argument("--sr", action="store_true", help=f"with --out: write a DICOM SR for {reported}")
+    command.add_argument("--workers", type=int, default=0, metavar="N", help="default: all cores")
+    _dating(command)
+
+
+def _measuring(command: ArgumentParser) -> ArgumentParser:
+    _batch(command, "results.csv, report.html, pictures and markups", "each measured DICOM input")
     place = command.add_mutually_exclusive_group()
     place.add_argument("--frame", type=int, metavar="N", help="of a loop, from 0; default: the best")
     place.add_argument(
@@ -94,10 +121,6 @@ def _measuring(command: ArgumentParser) -> ArgumentParser:
         metavar=("R", "A", "S", "NR", "NA", "NS"),
         help="in a volume: origin in mm, and normal",
     )
-    command.add_argument("--out", type=Path, metavar="DIR", help="write results.csv, report.html, pictures and markups")
-    command.add_argument("--sr", action="store_true", help="with --out: write a DICOM SR for each measured DICOM input")
-    command.add_argument("--workers", type=int, default=0, metavar="N", help="default: all cores")
-    _dating(command)
     command.set_defaults(method="neural", model=None, mask=None, choose=None, steps=False, hc18_submission=False)
     return command
 
@@ -135,12 +158,16 @@ def _training(add: AddCommand) -> None:
         _data(add("hc", "train:head", "train the head network")),
         _data(add("crl", "train:crl", "train a CRL network")),
     )
-    for command, folds in ((hc, 7), (crl, 8)):
+    growth = [_data(add(task, "train:growth", f"train the {view} network")) for task, view in _GROWTH_VIEWS.items()]
+    for command, folds in ((hc, 7), *((command, 5) for command in growth), (crl, 8)):
         command.add_argument(
             "--out", type=Path, required=True, metavar="FILE", help="the model to write (.onnx); a stopped run goes on"
         )
         command.add_argument(
-            "--start", default="shipped", metavar="shipped|imagenet|FILE", help="default: fine-tune the shipped model"
+            "--start",
+            default="shipped",
+            metavar=f"shipped|{'head|' * (command in growth)}imagenet|FILE",
+            help="default: fine-tune the shipped model",
         )
         command.add_argument("--steps", type=int, default=1500, help="default: 1500")
         command.add_argument("--batch-size", type=int, default=32, help="default: 32")
@@ -155,6 +182,10 @@ def _training(add: AddCommand) -> None:
     hc.add_argument(
         "--final", action="store_true", help="cross-validate the rim and the interval, then fit the rim on every head"
     )
+    for command in growth:
+        command.add_argument(
+            "--final", action="store_true", help="hold nothing out, and keep the starting model's interval"
+        )
     crl.set_defaults(final=False)
     crl.add_argument("--architecture", choices=CRL_MODELS, default=CRL_MODELS[0], help=f"default: {CRL_MODELS[0]}")
     crl.add_argument(
@@ -201,7 +232,11 @@ def _evaluation(add: AddCommand) -> None:
     crl.add_argument(
         "--simulated", type=int, default=0, metavar="N", help="score N simulated fetuses, in place of the default data"
     )
-    for command in (hc, crl):
+    growth = [_data(add(task, "evaluate:growth", f"score {view} models")) for task, view in _GROWTH_VIEWS.items()]
+    for command in growth:
+        command.add_argument("--model", type=Path, action="append", metavar="FILE", help="may be repeated")
+        command.add_argument("--spoiled", action="store_true", help="also score them cut off and shadowed on purpose")
+    for command in (hc, *growth, crl):
         command.add_argument(
             "--split", nargs="+", choices=("test", "train"), default=["test"], help="of the public data folder"
         )

@@ -10,6 +10,7 @@ from pathlib import Path
 from fetalus import InputError
 from fetalus.benchmark.cases import all_cases, peak_memory_mb
 from fetalus.inference import core_count
+from fetalus.measurements import REGISTRY
 
 _MEMORY_TARGET_MB = 250
 
@@ -42,7 +43,7 @@ def run(arguments: Namespace) -> int:
             target = f"{_in_b(case.target_b)}, {'met' if ratio <= case.target_b else 'missed'}" if case.target_b else ""
             record: dict[str, object] = {"case": case.name, "seconds": seconds, "ratio": ratio, "target": case.target_b}
             show(record, case.name, f"{1000 * seconds:.{2 if seconds < 0.1 else 0}f} ms", _in_b(ratio), target)
-        for task in ("hc", "crl"):
+        for task in REGISTRY:
             name = f"{task.upper()}, command, peak memory for one image"
             if is_wanted(name) and (peak_mb := peak_memory_mb(Path(scratch), task)):
                 verdict = "met" if peak_mb <= _MEMORY_TARGET_MB else "missed"

@@ -45,6 +45,19 @@ def head(arguments: Namespace) -> int:
     return 0
 
 
+def growth(arguments: Namespace) -> int:
+    from fetalus.datasets.growth import CASES_OF
+    from fetalus.evaluation import growth as scores
+
+    for split, model in itertools.product(arguments.split, arguments.model or [None]):
+        cases = [case for folder in data_folders(arguments) for case in CASES_OF[arguments.task](folder, split)]
+        job = Job(arguments.task, model=model)
+        tables = scores.growth_tables(scores.measure_cases(cases, job))
+        tables += [scores.spoiled_table(cases, job)] if arguments.spoiled else []
+        print(f"## {model or 'shipped'}, {split}", *tables, sep="\n\n", end="\n\n", flush=True)
+    return 0
+
+
 def crl(arguments: Namespace) -> int:
     for title, cases in _crl_sets(arguments):
         outcomes: dict[str, list[crl_scores.Outcome]] = {model: [] for model in arguments.model}

@@ -1,18 +1,18 @@
-"""`fetalus hc`, `fetalus crl`, and the command of any other measurement."""
+"""`fetalus hc`, and the command of every other measurement."""
 
 import json
 import math
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from fetalus import NOTICE, InputError
-from fetalus.batch.run import Batch, Options
+from fetalus.batch.run import Batch
+from fetalus.cli.batches import options_of, with_progress
 from fetalus.cli.values import pregnancy_of, printable
 from fetalus.geometry.plane import Plane
-from fetalus.images.tables import parse_pixel_size, read_pixel_sizes
 from fetalus.measurements import measurement_of
 from fetalus.measurements.protocol import Measurement
 from fetalus.measuring import Job
@@ -21,6 +21,7 @@ from fetalus.result import Result
 
 
 def run(arguments: Namespace) -> int:
+    options = options_of(arguments)
     _check(arguments)
     plane = arguments.plane and Plane.from_normal(arguments.plane[:3], arguments.plane[3:])
     job = Job(
@@ -33,17 +34,8 @@ def run(arguments: Namespace) -> int:
         arguments.mask,
         choice=arguments.choose,
     )
-    pixel_sizes = arguments.pixel_sizes and read_pixel_sizes(arguments.pixel_sizes)
-    options = Options(
-        pixel_size_mm=None if arguments.pixel_size is None else parse_pixel_size(arguments.pixel_size),
-        pixel_sizes=pixel_sizes,
-        out=arguments.out,
-        structured_report=arguments.sr,
-        steps=arguments.steps,
-        then=partial(_write_submission, pixel_sizes) if arguments.hc18_submission else None,
-        workers=arguments.workers,
-    )
-    batch = Batch(arguments.paths, job, options)
+    then = partial(_write_submission, options.pixel_sizes) if arguments.hc18_submission else None
+    batch = Batch(arguments.paths, job, replace(options, steps=arguments.steps, then=then))
     show = (
         _as_json
         if arguments.json
@@ -51,7 +43,7 @@ def run(arguments: Namespace) -> int:
         if len(batch.inputs) == 1
         else _Table(batch, measurement_of(arguments.command)).row
     )
-    results, write = _with_progress(batch)
+    results, write = with_progress(batch, len(batch.inputs))
     any_error = False
     for result in results:
         any_error |= result.status == "error"
@@ -71,23 +63,10 @@ def _write_submission(*arguments: Any) -> None:
 
 
 def _check(arguments: Namespace) -> None:
-    for option in ("sr", "steps", "hc18_submission"):
-        if getattr(arguments, option) and not arguments.out:
-            raise InputError(f"--{option.replace('_', '-')} writes files, so it needs --out DIR.")
     if arguments.steps and arguments.method == "neural":
         raise InputError("--steps pictures the published pipeline. Add --method classic-c.")
-    if min(arguments.workers, arguments.frame or 0) < 0 or not all(map(math.isfinite, arguments.plane or ())):
-        raise InputError("--frame and --workers cannot be negative, and --plane takes six numbers.")
-    if arguments.out and arguments.out.exists() and not arguments.out.is_dir():
-        raise InputError(f"--out must be a folder, and {arguments.out} is a file.")
-
-
-def _with_progress(batch: Batch) -> tuple[Iterable[Result], Callable[[str], None]]:
-    if len(batch.inputs) == 1 or not sys.stderr.isatty():
-        return batch, print
-    from tqdm import tqdm
-
-    return tqdm(batch, total=len(batch.inputs), unit="file", leave=False), tqdm.write
+    if (arguments.frame or 0) < 0 or not all(map(math.isfinite, arguments.plane or ())):
+        raise InputError("--frame cannot be negative, and --plane takes six numbers.")
 
 
 def _as_json(result: Result) -> str:

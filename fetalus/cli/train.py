@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -10,6 +11,7 @@ from fetalus import InputError
 from fetalus.cli.values import data_folders
 from fetalus.datasets.folds import AnyImageCase, split_cases
 from fetalus.evaluation.comparison import side_by_side
+from fetalus.measurements.head.neural import SHIPPED_HEAD_MODEL
 from fetalus.measuring import Job
 from fetalus.training.loop import Schedule
 from fetalus.training.plan import Plan
@@ -22,7 +24,6 @@ Outcome = TypeVar("Outcome")
 def head(arguments: Namespace) -> int:
     from fetalus.datasets.head import head_cases
     from fetalus.evaluation.head import head_tables, measure_heads
-    from fetalus.measurements.head.neural import SHIPPED_HEAD_MODEL
     from fetalus.training.head.recipe import HeadRecipe
 
     cases = [case for folder in data_folders(arguments) for case in head_cases(folder, "train")]
@@ -33,6 +34,27 @@ def head(arguments: Namespace) -> int:
         partial(HeadRecipe, has_landmarks=any(case.landmarks for case in cases)),
         lambda held_out, model: measure_heads(held_out, Job("hc", model=model)),
         head_tables,
+    )
+
+
+def growth(arguments: Namespace) -> int:
+    from fetalus.datasets.growth import CASES_OF
+    from fetalus.evaluation.growth import growth_tables, measure_cases
+    from fetalus.measurements.abdomen.neural import SHIPPED_ABDOMEN_MODEL
+    from fetalus.measurements.femur.neural import SHIPPED_FEMUR_MODEL
+    from fetalus.training.abdomen import AbdomenRecipe
+    from fetalus.training.femur.recipe import FemurRecipe
+
+    task = arguments.task
+    shipped, recipe = (SHIPPED_ABDOMEN_MODEL, AbdomenRecipe) if task == "ac" else (SHIPPED_FEMUR_MODEL, FemurRecipe)
+    return _train(
+        arguments,
+        [case for folder in data_folders(arguments) for case in CASES_OF[task](folder, "train")],
+        shipped,
+        recipe,
+        lambda held_out, model: measure_cases(held_out, Job(task, model=model)),
+        growth_tables,
+        may_start_from_head=True,
     )
 
 
@@ -100,22 +122,26 @@ def _train(
     recipe: Callable[[], Recipe[AnyImageCase]],
     measure: Callable[[list[AnyImageCase], Path], list[Outcome]],
     tables: Callable[[list[Outcome]], list[str]],
+    may_start_from_head: bool = False,
 ) -> int:
     """Trains each fold's model. It and the starting model are scored on the patients that neither has seen."""
+    is_transfer = may_start_from_head and arguments.start == "head"
     start = {"shipped": shipped, "imagenet": None}.get(arguments.start, Path(arguments.start))
+    start = SHIPPED_HEAD_MODEL if is_transfer else start
+    has_old = start is not None and not is_transfer
     if start and not start.is_file():
         raise InputError(f"{start}: no such model file.")
     outcomes: dict[str, list[Outcome]] = {"old": [], "new": []}
     written = []
     for plan in _plans(arguments, cases, start):
-        held_out = train(recipe(), cases, plan)
+        held_out = train(recipe(), cases, replace(plan, is_transfer=is_transfer))
         unseen = SeenImages.of(start).unseen(held_out)
-        outcomes["old"] += measure(unseen, start) if start else []
+        outcomes["old"] += measure(unseen, start) if start and has_old else []
         outcomes["new"] += measure(unseen, plan.out)
         written.append(f"Wrote {plan.out}")
     if not outcomes["new"]:
-        scores = [_why_no_scores(start)]
-    elif start:
+        scores = ["No scores: --final holds nothing out." if arguments.final else _why_no_scores(start)]
+    elif start and has_old:
         heading = f"On {len(outcomes['new'])} held-out images that neither model trained on (old is {start.name}):"
         scores = [heading, *side_by_side({name: tables(scored) for name, scored in outcomes.items()})]
     else:

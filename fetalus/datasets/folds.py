@@ -3,9 +3,12 @@
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar
 
 from fetalus import InputError
+
+# For a measurement: its view in a plane that is good, bad or not labelled, or any other view.
+View = Literal["standard", "nonstandard", "unjudged", "other"]
 
 
 class Case(Protocol):

@@ -2,23 +2,16 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
-import cv2
-import numpy as np
-
-from fetalus import InputError
 from fetalus.arrays import Point
+from fetalus.datasets.drawn import LABEL_ENDINGS, ellipse_of_label
 from fetalus.datasets.folders import labelled_images, patient_names
-from fetalus.geometry.contour import regions_by_area, zero_crossings
-from fetalus.geometry.ellipse import Ellipse, fit_ellipse
-from fetalus.images.files import read_labels
+from fetalus.datasets.folds import View
+from fetalus.datasets.planes import plane_rows
+from fetalus.geometry.ellipse import Ellipse
 from fetalus.images.tables import folded, read_pixel_sizes, read_rows
 
-View = Literal["standard", "nonstandard", "head", "other"]  # "head": the plane is not known
-
-_LABEL_ENDINGS = ("_annotation.png", "_mask.png")
-_BRAIN_PLANES: dict[str, View] = {"Trans-thalamic": "standard", "Trans-ventricular": "standard", "": "head"}
+_BRAIN_PLANES: dict[str, View] = {"Trans-thalamic": "standard", "Trans-ventricular": "standard", "": "unjudged"}
 # HC18 publishes no trimesters. These cuts reproduce its paper's counts.
 _TRIMESTER_LIMITS_MM = (95.0, 259.0)
 
@@ -57,16 +50,13 @@ def head_cases(folder: Path, split: str) -> list[HeadCase]:
     if not (folder / "hc18").is_dir():
         return _outlined_cases(folder, "outlined")
     cases = _outlined_cases(folder / "hc18" / split, "outlined")
-    for row in read_rows(folder / "planes/index.csv"):
-        if row["split"] == split:
-            is_head = row["plane"] == "Fetal brain"
-            view = _BRAIN_PLANES.get(row["brain_plane"], "nonstandard") if is_head else "other"
-            note = row["brain_plane"] if is_head else row["plane"]
-            cases.append(
-                HeadCase(
-                    folder / "planes/images" / row["file"], row["site"] + row["patient"], "planes", view, note=note
-                )
-            )
+    for row in plane_rows(folder, split):
+        is_head = row["plane"] == "Fetal brain"
+        view = _BRAIN_PLANES.get(row["brain_plane"], "nonstandard") if is_head else "other"
+        note = row["brain_plane"] if is_head else row["plane"]
+        cases.append(
+            HeadCase(folder / "planes/images" / row["file"], row["site"] + row["patient"], "planes", view, note=note)
+        )
     for row in read_rows(folder / "first-trimester/index.csv"):
         if row["split"] == split:
             path = folder / "first-trimester/images" / row["file"]
@@ -74,7 +64,7 @@ def head_cases(folder: Path, split: str) -> list[HeadCase]:
     for row in read_rows(folder / "planes/outlined.csv") if split == "test" else []:
         ellipse = Ellipse.from_axes(*(float(row[key]) for key in ("cx", "cy", "a", "b", "angle_deg")))
         cases.append(
-            HeadCase(folder / "planes/outlined" / row["file"], row["file"], "planes outlined", "head", ellipse)
+            HeadCase(folder / "planes/outlined" / row["file"], row["file"], "planes outlined", "unjudged", ellipse)
         )
     landmarks = _landmarks(folder / "hc18/head-landmarks.csv") | _landmarks(folder / "planes/head-landmarks.csv")
     return [
@@ -100,27 +90,15 @@ def _landmarks(table: Path) -> dict[str, Landmarks]:
     }
 
 
-def ellipse_of_label(path: Path) -> Ellipse:
-    """A thin outline is fitted through all its pixels, a filled mask along its edge."""
-    labels = read_labels(path)
-    drawn = labels > labels.max() / 2
-    is_filled = cv2.erode(drawn.astype(np.uint8), np.ones((5, 5), np.uint8)).sum() > drawn.sum() / 2
-    points = zero_crossings(drawn - 0.5, regions_by_area(drawn)[0]) if is_filled else np.argwhere(drawn)[:, ::-1]
-    ellipse = fit_ellipse(points)
-    if ellipse is None or drawn.mean() > 0.95:
-        raise InputError(f"{path}: holds no outline or mask. Draw the head in white on black.")
-    return ellipse
-
-
 def _outlined_cases(folder: Path, source: str) -> list[HeadCase]:
-    pairs, patient_of = labelled_images(folder, _LABEL_ENDINGS), patient_names(folder)
+    pairs, patient_of = labelled_images(folder, LABEL_ENDINGS), patient_names(folder)
     names = (f"{folder.name}.csv", f"{folder.name}_pixel_size_and_HC.csv")
     tables = [*(folder.resolve().parent / name for name in names), folder / "pixel_sizes.csv"]
     table = next((path for path in tables if path.is_file()), None)
     sizes = read_pixel_sizes(table) if table else None
     if sizes:
         sizes.require_one_file_a_row(image for image, _ in pairs)
-    rows = read_rows(table) if table else []
+    rows = read_rows(table, ("filename",), ("head circumference (mm)",)) if table else []
     hc_of = {folded(row["filename"]): row.get("head circumference (mm)", "").replace(",", ".") for row in rows}
     return [
         HeadCase(

@@ -28,11 +28,11 @@ class Scanned:
 def group_into_histories(scans: Iterable[Scanned]) -> list[History]:
     """In the order of their first images. A patient whom the user has not named gets a running label."""
     patients = list(_by_patient(list(scans)))
-    taken = {own[0].patient for own, _ in patients}
+    taken = {scan.patient for own, _ in patients for scan in own}
     labels = (label for number in range(1, 2 * len(patients) + 1) if (label := f"Patient {number}") not in taken)
     histories: list[History] = []
     for own, remarks in patients:
-        label = own[0].patient or next(labels)
+        label = next(filter(None, (scan.patient for scan in own)), None) or next(labels)
         histories += histories_of(_exam(visit, label, remarks) for visit in _visits(own))
     return histories
 
@@ -45,24 +45,46 @@ def _by_patient(scans: list[Scanned]) -> Iterator[tuple[list[Scanned], tuple[str
     sure_ids = {key for key, own in with_one_id.items() if not are_different_patients(s.tags.patient for s in own)}
 
     def identity(scan: Scanned) -> Hashable:
+        by_tags = identity_by_tags(scan)
+        # A name that is given to some of a patient's files holds for her others.
+        names = {scan.patient} if scan.patient else names_of.get(by_tags, set())
+        return ("user", *names) if len(names) == 1 else by_tags
+
+    def identity_by_tags(scan: Scanned) -> tuple[Hashable, ...]:
         tags = scan.tags
-        if scan.patient:
-            return "user", scan.patient
         if tags.patient_id and tags.patient_id in sure_ids:
             return "id", tags.patient_id
         if tags.names_one_patient:
             return "tags", tags.patient
         return ("study", tags.study_uid, tags.patient) if tags.study_uid else ("folder", scan.folder, tags.patient)
 
+    names_of: defaultdict[Hashable, set[str]] = defaultdict(set)
+    for scan in scans:
+        if scan.patient and (by_tags := identity_by_tags(scan))[0] != "folder":
+            names_of[by_tags].add(scan.patient)
     for key, own in _grouped((identity(scan), scan) for scan in scans).items():
         if key[0] != "folder":  # type: ignore[index]
-            yield own, ()
+            yield own, tuple(_doubts_on_identity(own, sure_ids))
             continue
         for day in _grouped((scan.pregnancy.scan_date, scan) for scan in own).values():
-            if any(_exam(visit, "", ()).disagreements for visit in _visits(day)):
+            if any(_cannot_be_one_fetus(_exam(visit, "", ())) for visit in _visits(day)):
                 yield from (([scan], (_UNRELATED,)) for scan in day)
             else:
                 yield day, ()
+
+
+def _doubts_on_identity(scans: list[Scanned], sure_ids: set[str]) -> Iterator[str]:
+    if are_different_patients(scan.tags.patient for scan in scans):
+        yield "These files were given one patient, but their DICOM tags name different ones. Check the table."
+    elif not any(scan.patient for scan in scans) and {scan.tags.patient_id for scan in scans} - sure_ids - {""}:
+        yield (
+            "Other files have this patient ID with another name, birth date or issuer, and are reported apart. "
+            "If they are hers, give them all one patient in a table."
+        )
+
+
+def _cannot_be_one_fetus(exam: Exam) -> bool:
+    return bool(exam.disagreements or exam.biometry.doubts)
 
 
 def _visits(scans: list[Scanned]) -> Iterable[list[Scanned]]:

@@ -2,20 +2,12 @@
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from fetalus.measurements.parts import Quantity
+from fetalus.measurements.parts import Size
 from fetalus.measurements.protocol import Measurement
 from fetalus.result import Result
 
-
-@dataclass(frozen=True)
-class Mean:
-    quantity: Quantity
-    value: float
-    count: int
-    spread: float  # the largest minus the smallest
-    error_mm: float = 0.0  # the half width of the 95% interval, for a measurement's first quantity
+_WIDE_SPREAD = 1.5  # times the limit of a repeat; at twice, they are not averaged
 
 
 def usable_repeats(measurement: Measurement, images: Sequence[Result]) -> list[Result]:
@@ -24,7 +16,7 @@ def usable_repeats(measurement: Measurement, images: Sequence[Result]) -> list[R
 
 
 def why_not_one_fetus(measurement: Measurement, repeats: Sequence[Result]) -> str | None:
-    """One fetus's repeats lie within two sonographers' limits on either side of their middle."""
+    """One fetus's repeats lie within the measurement's limits on either side of their middle."""
     sizes_mm = [repeat.size_mm or 0 for repeat in repeats]
     low, high = min(sizes_mm, default=0), max(sizes_mm, default=0)
     if high - low <= measurement.repeat_share * (high + low):
@@ -35,14 +27,21 @@ def why_not_one_fetus(measurement: Measurement, repeats: Sequence[Result]) -> st
     )
 
 
-def means_of(measurement: Measurement, repeats: Sequence[Result]) -> list[Mean]:
+def note_on_spread(measurement: Measurement, mean: Size | None) -> str | None:
+    if mean is None or (share := mean.spread / mean.value) <= _WIDE_SPREAD * measurement.repeat_share:
+        return None
+    return f"The {mean.quantity.title}'s repeats differ by {share:.0%}. If they are of twins, name each image's fetus."
+
+
+def means_of(measurement: Measurement, repeats: Sequence[Result]) -> list[Size]:
     if not repeats or why_not_one_fetus(measurement, repeats):
         return []
     # The errors of repeats are not independent, so the mean's interval is no narrower.
     error_mm = statistics.fmean((high - low) / 2 for low, high in (r.interval_mm or (0, 0) for r in repeats))
-    means = []
+    means, is_confirmed = [], all(repeat.reviewed for repeat in repeats)
     for quantity in measurement.quantities:
         values = [repeat.quantities[quantity.key] for repeat in repeats]
         own_error_mm = error_mm if quantity is measurement.main else 0.0
-        means.append(Mean(quantity, statistics.fmean(values), len(values), max(values) - min(values), own_error_mm))
+        spread = max(values) - min(values)
+        means.append(Size(quantity, statistics.fmean(values), own_error_mm, len(values), spread, is_confirmed))
     return means

@@ -13,6 +13,7 @@ CHART_TITLES = {
 }
 Z_95 = 1.959964
 TERM_DAYS = 280
+HADLOCK_1984 = "Hadlock 1984, Radiology 152:497"
 
 
 class DicomCode(NamedTuple):
@@ -28,3 +29,7 @@ class OutsideChart(ValueError):
 def weeks_and_days(days: float) -> str:
     weeks, rest = divmod(round(days), 7)
     return f"{weeks}w{rest}d"
+
+
+def ordinal(number: int) -> str:
+    return f"{number}{'th' if number // 10 == 1 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"

@@ -1,7 +1,9 @@
 """Dates and ages as people type them."""
 
+import functools
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
 from numbers import Real
@@ -9,6 +11,7 @@ from numbers import Real
 from fetalus import InputError
 
 _FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_TIME_OF_DAY = re.compile(r"[ T]+\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?$", re.IGNORECASE)
 
 
 def as_date(given: object) -> date | None:
@@ -27,19 +30,32 @@ def as_age_days(given: object) -> float | None:
     return given if given is None or isinstance(given, int) else float(given)
 
 
-def parse_date(text: str) -> date:
-    """Any common spelling with a four-digit year, unless it could be two different days."""
-    spaced = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", re.sub(r"[-/.,\s]+", " ", text).strip())
-    readings = set()
-    for pattern in _FORMATS:
-        with suppress(ValueError):
-            readings.add(datetime.strptime(spaced, pattern).date())
+def parse_date(text: str, others: Iterable[str] = ()) -> date:
+    """Any common spelling with a four-digit year, unless it could be two different days.
+
+    `others` are written by the same hand. They settle the order of day and month if they allow only one.
+    """
+    by_format = _readings(text)
+    if len(set(by_format.values())) > 1:
+        orders = {next(iter(own)) for other in others if len(own := _readings(other)) == 1} & set(by_format)
+        by_format = {order: by_format[order] for order in orders} or by_format
+    readings = set(by_format.values())
     if len(readings) > 1:
         first, second = sorted(readings)
         raise InputError(f"The date {text} is ambiguous: it could be {first} or {second}. Write it as YYYY-MM-DD.")
     if not readings or not 1950 < min(readings).year < 2200:
         raise InputError(f"{text!r} is not a date. Write it as YYYY-MM-DD.")
     return readings.pop()
+
+
+@functools.lru_cache(maxsize=4096)
+def _readings(text: str) -> dict[str, date]:
+    spaced = re.sub(r"[-/.,\s]+", " ", _TIME_OF_DAY.sub("", text)).strip()
+    spaced, readings = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", spaced), {}
+    for pattern in _FORMATS:
+        with suppress(ValueError):
+            readings[pattern] = datetime.strptime(spaced, pattern).date()
+    return readings
 
 
 def parse_age_days(text: str) -> int:

@@ -12,7 +12,7 @@ from fetalus.growth.references import References
 # ACOG Committee Opinion 700: below this age by LMP in days, redate at a difference of more than so many days.
 _ACOG_LIMITS_DAYS = ((63, 5), (112, 7), (154, 10), (196, 14))
 _POSSIBLE_AGE_DAYS = (21, 315)
-_SMALL_MAY_BE_GROWTH_FROM_DAYS = 154
+SMALL_MAY_BE_GROWTH_FROM_DAYS = 154
 _PLAUSIBLE_SD = 5
 _EARLIEST_TIME_ZONE = timezone(timedelta(hours=14))
 LMP_FROM_USER, LMP_FROM_FILE = "user", "DICOM LastMenstrualDate"
@@ -37,6 +37,7 @@ class Pregnancy:
     is_chart_chosen: bool = False  # then it is kept to even where it gives no age
     lmp_source: str = LMP_FROM_USER
     date_doubt: str | None = None  # why the scan's date cannot be trusted, as a sentence
+    dates_each_image: bool = True  # False for the images of an exam, which is dated as a whole
 
     def __post_init__(self) -> None:
         vars(self).update({name: as_date(getattr(self, name)) for name in self.DATES})
@@ -111,9 +112,9 @@ def date_pregnancy(references: References, size_mm: float, pregnancy: Pregnancy,
     dating = Dating(notes=(references.note_on(size_mm),) if references.note_on else ())
     is_default = pregnancy.chart == DATING_CHARTS[0] and not pregnancy.is_chart_chosen
     chart = references.chart_for(size_mm, pregnancy.chart) if is_default else pregnancy.chart
-    if chart != pregnancy.chart:
-        default, early = CHART_TITLES[pregnancy.chart], CHART_TITLES[chart]
-        dating = _noted(dating, f"{default} does not cover so small a {references.title}, so the age is {early}'s.")
+    if chart != pregnancy.chart and pregnancy.chart in references.age_equations:
+        default, second = CHART_TITLES[pregnancy.chart], CHART_TITLES[chart]
+        dating = _noted(dating, f"{default} does not cover this {references.title}, so the age is {second}'s.")
     try:
         age = references.age(size_mm, chart, error_mm)
         dating = replace(dating, ga_days=age.days, ga_interval_days=age.interval_days, chart=chart)
@@ -121,21 +122,32 @@ def date_pregnancy(references: References, size_mm: float, pregnancy: Pregnancy,
             dating = _noted(dating, f"This {CHART_TITLES[chart]} equation is not checked against a published table.")
     except OutsideChart as error:
         dating = replace(dating, reason=str(error))
-    dating = _with_dates(dating, pregnancy, references.may_lag_with_growth)
-    if dating.known_age_days is None:
+    if references.gives_due_date:
+        dating = _with_dates(dating, pregnancy, references.may_lag_with_growth)
+    else:
+        by_size = {name: getattr(dating, name) for name in ("ga_days", "ga_interval_days", "chart")}
+        dating = replace(_with_dates(replace(dating, ga_days=None), pregnancy, may_lag=False), **by_size)
+        if dating.ga_days and not dating.known_age_days:
+            dating = _noted(dating, f"The {references.title} alone gives no due date. Date by the CRL or the head.")
+    return with_centile(dating, references, size_mm, pregnancy.growth_chart)
+
+
+def with_centile(dating: Dating, references: References, size: float, chart: str) -> Dating:
+    if (known_days := dating.known_age_days) is None:
         return dating
-    chart, known_days = pregnancy.growth_chart, dating.known_age_days
     try:
-        centile = references.centile(size_mm, known_days, chart)
+        centile = references.centile(size, known_days, chart)
     except OutsideChart as error:
-        return _checked(_noted(dating, str(error)), _age_distance_sd(dating, known_days))
+        return _checked(_noted(dating, str(error)), references.title, _age_distance_sd(dating, known_days))
     if not references.curves[chart].is_table_checked:
         title = f"{CHART_TITLES[chart]}'s {references.title}"
         dating = _noted(dating, f"{title} curves are not checked against a published table.")
     dating = replace(
         dating, z_score=centile.z_score, centile=centile.percent, centile_text=centile.text, growth_chart=chart
     )
-    return _checked(dating, references.curves[chart].distance_sd(known_days, references.as_charted(size_mm, chart)))
+    return _checked(
+        dating, references.title, references.curves[chart].distance_sd(known_days, references.as_charted(size, chart))
+    )
 
 
 def _with_dates(dating: Dating, pregnancy: Pregnancy, may_lag: bool) -> Dating:
@@ -185,7 +197,7 @@ def _with_lmp(dating: Dating, pregnancy: Pregnancy, may_lag: bool) -> Dating:
         return dating
     difference, limit = round(dating.ga_days) - age_days, acog_limit_days(age_days)
     dating = replace(dating, lmp_difference_days=difference, acog_limit_days=limit)
-    if difference < -limit and age_days >= _SMALL_MAY_BE_GROWTH_FROM_DAYS and may_lag:
+    if difference < -limit and age_days >= SMALL_MAY_BE_GROWTH_FROM_DAYS and may_lag:
         dating = _without_due_date(
             dating, f"From 22 weeks a small fetus does not move the due date: by LMP it is {dating.lmp_due_date}."
         )
@@ -197,7 +209,7 @@ def _with_lmp(dating: Dating, pregnancy: Pregnancy, may_lag: bool) -> Dating:
     advice = (
         "over ACOG's limit of {} days, which favors the ultrasound date."
         if abs(difference) > limit
-        else ("within ACOG's limit of {} days, so the LMP date stands.")
+        else ("within ACOG's limit of {} days, by which the LMP date stands.")
     )
     caveat = " From 14 weeks that limit assumes abdomen and femur were measured too." if age_days >= 98 else ""
     return _noted(dating, f"The difference is {advice.format(limit)}{caveat}")
@@ -222,11 +234,13 @@ def _age_distance_sd(dating: Dating, known_days: float) -> float:
     return (dating.ga_days - known_days) / ((high - low) / (2 * Z_95))
 
 
-def _checked(dating: Dating, off_by_sd: float) -> Dating:
+def _checked(dating: Dating, title: str, off_by_sd: float) -> Dating:
     if abs(off_by_sd) <= _PLAUSIBLE_SD:
         return dating
     side = "large" if off_by_sd > 0 else "small"
-    return _noted(dating, f"The size is over {_PLAUSIBLE_SD} SD too {side} for the age. Check the dates and the scale.")
+    return _noted(
+        dating, f"The {title} is over {_PLAUSIBLE_SD} SD too {side} for the age. Check the dates and the scale."
+    )
 
 
 def _noted(dating: Dating, note: str) -> Dating:

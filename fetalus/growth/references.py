@@ -9,6 +9,14 @@ from fetalus.growth.size import Centile, Curves
 
 
 @dataclass(frozen=True)
+class Watched:
+    """The centiles past which an exam remarks on a size. It also remarks on a steep fall between visits."""
+
+    under: tuple[int, ...] = (3, 10)
+    over: tuple[int, ...] = (90,)
+
+
+@dataclass(frozen=True)
 class References:
     title: str
     age_equations: Mapping[str, AgeEquation] = field(default_factory=dict)
@@ -16,7 +24,10 @@ class References:
     # Among a pregnancy's measurements, the earliest of the lowest rank dates it. None never does.
     dating_rank: int | None = None
     may_lag_with_growth: bool = True  # False for one that is only taken long before 22 weeks, whatever the LMP says
-    early_chart: str | None = None  # dates what is too small for the default chart, unless the user chose that
+    # Gives the age where the default chart does not cover the size, unless the user chose that chart.
+    second_chart: str | None = None
+    gives_due_date: bool = True
+    watched: Watched | None = None
     when_too_small: str = ""  # advice
     when_too_large: str = ""
     # A size as that chart's calipers would have measured it. It may raise OutsideChart.
@@ -24,9 +35,9 @@ class References:
     note_on: Callable[[float], str] | None = None
 
     def chart_for(self, size_mm: float, default: str) -> str:
-        usual, early = self.age_equations.get(default), self.age_equations.get(self.early_chart or "")
-        is_early = usual and early and size_mm < usual.range_mm[0] and early.covers(size_mm)
-        return self.early_chart if is_early and self.early_chart else default
+        usual, second = self.age_equations.get(default), self.age_equations.get(self.second_chart or "")
+        is_needed = second and (not usual or (second.covers(size_mm) and not usual.covers(size_mm)))
+        return self.second_chart if is_needed and self.second_chart else default
 
     def age(self, size_mm: float, chart: str, error_mm: float = 0.0) -> Age:
         equation, size_mm = self.age_equations.get(chart), self.as_charted(size_mm, chart)

@@ -26,6 +26,11 @@ class Centile:
         percent = 100 * _NORMAL.cdf(z_score)
         return cls(z_score, percent, "<1" if percent < 1 else ">99" if percent > 99 else f"{percent:.0f}")
 
+    @property
+    def rank(self) -> float:
+        """The percent, or the last curve that it lies beyond."""
+        return float(self.text[1:]) if self.percent is None else self.percent
+
 
 @dataclass(frozen=True)
 class Curves(ABC):
@@ -45,10 +50,10 @@ class Curves(ABC):
         low, middle, high = (self.size(days, _NORMAL.cdf(z)) for z in (-1, 0, 1))
         return (size - middle) / ((high - low) / 2)
 
-    def lines(self) -> tuple[list[float], dict[int, list[float]]]:
-        """Ages in weeks, and the sizes on the 5th, 50th and 95th centile."""
+    def lines(self, percents: tuple[int, ...] = (5, 50, 95)) -> tuple[list[float], dict[int, list[float]]]:
+        """Ages in weeks, and the sizes on each centile."""
         days = np.linspace(*self.range_days, 53).tolist()
-        return [d / 7 for d in days], {percent: [self.size(d, percent / 100) for d in days] for percent in (5, 50, 95)}
+        return [d / 7 for d in days], {percent: [self.size(d, percent / 100) for d in days] for percent in percents}
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,21 @@ class NormalCurves(Curves):
 
     def centile(self, days: float, size: float) -> Centile:
         return Centile.of((size - self.mean(days / 7)) / self.sd(days / 7))
+
+
+@dataclass(frozen=True)
+class LogLmsCurves(Curves):
+    """Cole's skewness, median and spread of the size's logarithm, each of the age in weeks."""
+
+    lms: Callable[[float], tuple[float, float, float]]
+
+    def size(self, days: float, quantile: float) -> float:
+        power, median, spread = self.lms(days / 7)
+        return exp(median * (1 + _NORMAL.inv_cdf(quantile) * power * spread) ** (1 / power))
+
+    def centile(self, days: float, size: float) -> Centile:
+        power, median, spread = self.lms(days / 7)
+        return Centile.of(((log(size) / median) ** power - 1) / (power * spread))
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,13 @@ def half_crops(image_size: tuple[int, int], crop_size: tuple[int, int], pixel_as
         yield affine.translation(x * image_size[0], y * image_size[1]) @ half
 
 
+def closer_crops(image_size: tuple[int, int], crop_size: tuple[int, int], pixel_aspect: float) -> Iterator[Affine]:
+    """The whole image and then, where a scan may be a small part of it, its halves."""
+    yield whole_crop(image_size, crop_size, pixel_aspect)
+    if max(image_size) >= LARGE_SCREEN_PX or image_size[0] > 2 * image_size[1]:
+        yield from half_crops(image_size, crop_size, pixel_aspect)
+
+
 def brighter_side_left(pixels: Gray) -> tuple[Gray, Affine]:
     """The same pixels for an image and for its mirror image, so that both get one answer; and the map back."""
     width = pixels.shape[1]

@@ -1,5 +1,6 @@
 """PNG, JPEG, BMP and TIFF. Their dpi describes a print, never the anatomy, so they have no scale."""
 
+import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from fetalus.images.scan import MAX_FRAME_PIXELS, Scan, check_size, to_gray
 
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP")
 _EXIF_ORIENTATION = 0x0112
+_WARNING_FILTERS = threading.Lock()  # they are the process's, so two threads must not save and restore them at once
 
 
 def open_picture(path: Path) -> Scan:
@@ -53,7 +55,7 @@ def _upright(picture: PIL.Image.Image) -> PIL.Image.Image:
 
 def _opened(path: Path) -> PIL.Image.Image:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
             return PIL.Image.open(path, formats=_FORMATS)
     except PIL.Image.DecompressionBombError as error:
         raise InputError(f"The image is too large. The limit is {MAX_FRAME_PIXELS // 10**6} megapixels.") from error

@@ -1,4 +1,4 @@
-"""CSV tables as people save them, and tables with a row for each file."""
+"""Tables as people save them, and tables with a row for each file."""
 
 import csv
 import io
@@ -6,47 +6,56 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from fetalus import InputError
+from fetalus.images.workbooks import sheets
 
 MAX_TABLE_BYTES = 200_000_000
 Value = TypeVar("Value")
 _NameParts = tuple[str, ...]
 
 
-def read_rows(path: Path, required: tuple[str, ...] = ()) -> list[dict[str, str]]:
-    """Rows by lower-case column name. Empty rows, and titles above the `required` columns, are passed over."""
+def read_rows(path: Path, required: tuple[str, ...] = (), optional: tuple[str, ...] = ()) -> list[dict[str, str]]:
+    """Rows by column name, from CSV or .xlsx. Empty rows, and titles above the `required` columns, are passed over.
+
+    The `required` and `optional` names match in any case and spacing. Other columns keep their own spelling.
+    """
+    spelled = {letters(name): name for name in (*required, *optional)}
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise InputError(f"{path}: is larger than the limit of {MAX_TABLE_BYTES // 10**6} MB.")
-        text = path.read_text(encoding="utf-8-sig")
-        for delimiter in ",;\t":
-            lines = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        for lines in sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _readings(path):
             rows = (cells for line in lines if any(cells := [cell.strip() for cell in line]))
             for header in rows:
-                spelled = {_letters(name): name for name in required}
-                names = [spelled.get(_letters(cell), cell.lower()) for cell in header]
+                names = [spelled.get(letters(cell), cell) for cell in header]
                 if set(required) <= set(names):
-                    return [_named(cells, names, required, path) for cells in rows]
-    except UnicodeDecodeError as error:
-        raise InputError(f'{path}: is not UTF-8 text. Save it as "CSV UTF-8".') from error
+                    return [_named(cells, names, path) for cells in rows]
     except (OSError, csv.Error) as error:
         raise InputError(f"{path}: cannot be read ({error}).") from error
     raise InputError(f"{path}: needs a header row with the columns {' and '.join(map(repr, required))}.")
 
 
-def _letters(name: str) -> str:
+def _readings(path: Path) -> Iterator[Iterable[list[str]]]:
+    """By each separator in turn."""
+    from bs4 import UnicodeDammit
+
+    # A byte order mark decides, or else the first that fits. Statistical detectors garble short tables in UTF-8.
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    return (csv.reader(io.StringIO(text, None), delimiter=one, skipinitialspace=True) for one in ",;\t")
+
+
+def letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _named(cells: list[str], names: list[str], required: tuple[str, ...], path: Path) -> dict[str, str]:
+def _named(cells: list[str], names: list[str], path: Path) -> dict[str, str]:
     if any(cells[len(names) :]):
         raise InputError(f"{path}: the row {cells} has more cells than the header. Is a decimal comma unquoted?")
-    if twice := [name for name in required if names.count(name) > 1]:
+    if twice := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"{path}: has two columns named {twice[0]!r}.")
     return dict(zip(names, cells + [""] * len(names), strict=False))
 
@@ -108,17 +117,22 @@ PixelSizes = FileColumn[tuple[float, float]]
 
 def read_file_column(path: Path, column: str, what: str, parse: Callable[[str], Value]) -> FileColumn[Value]:
     """`column` by `filename`. A row with an empty cell gives nothing. `what` names the value in messages."""
-    rows: dict[_NameParts, tuple[str, Value]] = {}
-    for row in read_rows(path, required=("filename", column)):
-        name, text = row["filename"], row[column]
-        if name and text:
-            try:
-                value = parse(text)
-            except InputError as error:
-                raise InputError(f"{path}: the {what} of {name}: {error}") from error
-            if rows.setdefault(_parts(name), (name, value))[1] != value:
-                raise InputError(f"{path}: gives {name} two different {what}s.")
-    return FileColumn(path, rows)
+    rows = (row for row in read_rows(path, required=("filename", column)) if row[column])
+    return by_file(path, rows, what, lambda row: parse(row[column]))
+
+
+def by_file(
+    path: Path, rows: Iterable[dict[str, str]], what: str, parse: Callable[[dict[str, str]], Value]
+) -> FileColumn[Value]:
+    values: dict[_NameParts, tuple[str, Value]] = {}
+    for name, row in ((row["filename"], row) for row in rows if row["filename"]):
+        try:
+            value = parse(row)
+        except InputError as error:
+            raise InputError(f"{path}: the {what} of {name}: {error}") from error
+        if values.setdefault(_parts(name), (name, value))[1] != value:
+            raise InputError(f"{path}: gives {name} two different {what}s.")
+    return FileColumn(path, values)
 
 
 def read_pixel_sizes(path: Path) -> PixelSizes:

@@ -14,9 +14,11 @@ class Registered(NamedTuple):
     summary: str  # for the command's help
 
 
-# By task. An image of unknown view goes to the first that recognizes it.
+# By task. An image of unknown view goes to the first that finds its shape in it.
 REGISTRY = {
     "hc": Registered("fetalus.measurements.head.measurement", "measure the head circumference"),
+    "ac": Registered("fetalus.measurements.abdomen.measurement", "measure the abdominal circumference"),
+    "fl": Registered("fetalus.measurements.femur.measurement", "measure the femur length"),
     "crl": Registered("fetalus.measurements.crl.measurement", "measure and audit the crown-rump length"),
 }
 

@@ -11,6 +11,7 @@ from fetalus.measurements.shapes import Shapes
 
 PlaneVerdict = Literal["standard", "nonstandard"]
 MANUAL = "manual"
+UNCONFIRMED = "The view was not recognized. Confirm that the plane is standard to get a date."
 
 
 class Steps(Protocol):

@@ -39,7 +39,7 @@ class Measurement(ABC):
     mask: MaskKind | None = None
     quantities: tuple[Quantity, ...]  # the first has the interval, and dates
     possible_mm: tuple[float, float]  # of the first
-    repeat_share: float  # two sonographers' 95% limits on the first
+    repeat_share: float  # 95% limits on repeating the first
 
     criteria: tuple[Criterion, ...] = ()
     pass_mark: int | None = None  # where passes are counted

@@ -62,6 +62,6 @@ def assess_one(
         interval_mm=(size_mm - error_mm, size_mm + error_mm),
         usable=not audit.obstacle,
     )
-    if result.usable and (references := measurement.main.references):
+    if result.usable and pregnancy.dates_each_image and (references := measurement.main.references):
         result = result.dated(date_pregnancy(references, size_mm, pregnancy, error_mm))
     return replace(measured, result=result)

@@ -25,7 +25,7 @@ class Job:
     Parameters
     ----------
     task:
-        "hc", "crl" or another key of the registry. None measures each image by its view, with the default models.
+        "hc", "ac", "fl" or "crl". None measures each image by its view, with the default models.
     method, model:
         One of the task's methods, and a model's file or the name of a shipped one.
     frame:

@@ -15,7 +15,7 @@ from fetalus.measurements.protocol import DEFAULT_METHOD
 from fetalus.measuring.agreement import agreed_range
 from fetalus.measuring.job import Job, Measured
 from fetalus.measuring.ordered import submitted_ahead
-from fetalus.measuring.stills import checked_correction, measure_image
+from fetalus.measuring.stills import checked_correction, measure_frame, measure_image, with_view_named
 from fetalus.result import LoopSummary, Result
 
 _MOST_THREADS = 8
@@ -28,7 +28,7 @@ def measure_frames(images: Iterable[Image], job: Job) -> Generator[Measured, Non
     scoring = replace(job.for_scoring(), threads=1)
     with ThreadPoolExecutor(threads) as pool:
         for frame, (_, future) in enumerate(
-            submitted_ahead(images, lambda i: pool.submit(measure_image, i, scoring), 2 * threads)
+            submitted_ahead(images, lambda i: pool.submit(measure_frame, i, scoring), 2 * threads)
         ):
             measured = future.result()
             yield replace(measured, result=replace(measured.result, frame=frame))
@@ -109,7 +109,7 @@ class BestFrame:
             pixel_size_mm=nearest.pixel_size_mm,
             scale_source=nearest.scale_source,
         )
-        return Measured(refusal, shown.image, audit=shown.audit)
+        return with_view_named(Measured(refusal, shown.image, audit=shown.audit), self._job)
 
 
 class _Size(NamedTuple):

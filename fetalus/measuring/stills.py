@@ -7,9 +7,9 @@ from fetalus import InputError
 from fetalus.growth.dating import Pregnancy, undated
 from fetalus.images.masks import read_structures
 from fetalus.images.scan import Image
-from fetalus.measurements import measurement_of
+from fetalus.measurements import all_measurements, measurement_of
 from fetalus.measurements.findings import MANUAL, Correction, Finding
-from fetalus.measurements.protocol import Measurement
+from fetalus.measurements.protocol import DEFAULT_METHOD, Measurement
 from fetalus.measuring.assessment import assess_one
 from fetalus.measuring.job import Job, Measured
 from fetalus.measuring.rivals import assess_among_rivals, require_choice
@@ -32,10 +32,16 @@ def measure_image(image: Image, job: Job, correction: Correction | None = None) 
         For a bare array, or a correction or mask that does not fit the task or the image. An image that cannot be
         measured raises nothing: its result has the status `refused` or `unscaled`.
     """
+    return with_view_named(measure_frame(image, job, correction), job)
+
+
+def measure_frame(image: Image, job: Job, correction: Correction | None = None) -> Measured:
+    """Without asking the other measurements what an image shows that the task does not recognize."""
     correction = checked_correction(job, correction)
     if not isinstance(image, Image):
         raise InputError("This takes an Image. Use Image.from_array(pixels, pixel_size_mm), or fetalus.measure.")
     correction = correction.changed(choice=job.choice if correction.choice is None else correction.choice)
+    refused = None
     for measurement, finder in job.finders():
         finding = finder.find(image)
         if job.mask and measurement.mask and measurement.mask.key not in correction.shapes:
@@ -43,8 +49,24 @@ def measure_image(image: Image, job: Job, correction: Correction | None = None) 
             correction = correction.changed(**{measurement.mask.key: labels})
             finding = replace(finding, method=MANUAL, model_version=None)
         if job.task or finding.is_recognized:
-            return assess(measurement, image, finding, job.pregnancy, correction)
-    return Measured(_unrecognized(image, job), image)
+            measured = assess(measurement, image, finding, job.pregnancy, correction)
+            # A view that is recognized but has no clear shape may well be another.
+            if not finding.refusal:
+                return measured
+            refused = refused or measured
+    return refused or Measured(_unrecognized(image, job), image)
+
+
+def with_view_named(measured: Measured, job: Job) -> Measured:
+    result, image = measured.result, measured.image
+    if result.view or image is None:
+        return measured
+    others = (other for other in all_measurements() if other.task != job.task)
+    seen = next((m for m in others if m.finder(DEFAULT_METHOD, None, job.threads).find(image).is_recognized), None)
+    if seen is None:
+        return replace(measured, result=replace(result, view=OTHER_VIEW))
+    advice = f"This is {'an' if seen.view[0] in 'aeiou' else 'a'} {seen.view}; use `fetalus {seen.task}`."
+    return replace(measured, result=replace(result, view=seen.view, reason=f"{advice} {result.reason}"))
 
 
 def checked_correction(job: Job, correction: Correction | None) -> Correction:

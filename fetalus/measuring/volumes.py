@@ -12,7 +12,7 @@ from fetalus.images.volume import Volume, moved_plane
 from fetalus.measurements.findings import Correction
 from fetalus.measuring.job import Job, Measured
 from fetalus.measuring.stills import checked_correction, measure_image
-from fetalus.result import Result
+from fetalus.result import OTHER_VIEW, Result
 
 PROPOSAL = "The plane was found automatically. Confirm it before you use the numbers."
 
@@ -29,7 +29,13 @@ def measure_volume(volume: Volume, job: Job, correction: Correction | None = Non
     plane = job.plane or find_plane(volume, job)
     if plane is None:
         return Measured(
-            Result(task=job.task, status="refused", reason=why_no_plane(job), dating=undated(job.pregnancy))
+            Result(
+                task=job.task,
+                status="refused",
+                reason=why_no_plane(job),
+                view=OTHER_VIEW,
+                dating=undated(job.pregnancy),
+            )
         )
     cut = volume.cut(plane)
     measured = measure_image(cut.image, job, correction)

@@ -7,8 +7,9 @@ import numpy as np
 
 from fetalus.arrays import Array, Gray
 from fetalus.images.headers import write_volume
+from fetalus.phantoms.abdomen import abdomen_phantom
 from fetalus.phantoms.fetus import Pose, fetus_phantom
-from fetalus.phantoms.head import abdomen_phantom, head_phantom
+from fetalus.phantoms.head import head_phantom
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Sample:
     task: str
     pixels: Gray
     pixel_size_mm: float
-    true_mm: float | None  # None: there is nothing to measure
+    true_mm: float
 
     @property
     def ijk_to_ras(self) -> Array:
@@ -39,4 +40,5 @@ def fetus_sample() -> Sample:
 
 
 def abdomen_sample() -> Sample:
-    return Sample("SimulatedAbdomen", "hc", abdomen_phantom(1), 0.15, None)
+    phantom = abdomen_phantom(1)
+    return Sample("SimulatedAbdomen", "ac", phantom.pixels, phantom.pixel_size_mm, phantom.ac_mm)

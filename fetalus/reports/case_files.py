@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from fetalus import InputError
 from fetalus.images.drawing import png_bytes
 from fetalus.images.files import is_dicom
 from fetalus.images.input import Input
@@ -55,14 +54,10 @@ def case_files(
     if extras.steps and measured.finding and measured.finding.steps:
         files[f".{task}.steps.png"] = png_bytes(measured.finding.steps.picture(image))
     if extras.structured_report and result.status == "measured" and paths and is_dicom(paths[0]):
-        from fetalus.reports.structured_report import structured_report
+        from fetalus.reports.structured_report import structured_report, why_not_written
 
         try:
             files[f".{task}.sr.dcm"] = structured_report(result, paths)
         except (ValueError, TypeError) as error:
-            # A library's message may quote the patient's tags.
-            cause = (
-                error if isinstance(error, InputError) else "The source's patient or study tags are not valid DICOM."
-            )
-            result = result.noted(f"No DICOM SR was written. {cause}")
+            result = result.noted(why_not_written(error))
     return result, files

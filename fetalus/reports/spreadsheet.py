@@ -5,16 +5,16 @@ import io
 import re
 from collections.abc import Iterable
 
-from fetalus.result import Result
-
 # Spreadsheets run what starts like a formula, and turn what looks like a number or a date into one.
 _NOT_PLAIN_TEXT = re.compile(r"\s*[=+\-@]|[\t\r]|[\d\s.,/:eE+-]+$")
+# These come to no harm: a number in a copied cell, and a UID.
+_HARMLESS = re.compile(r"-?(0|[1-9]\d{0,10})(\.\d+)?|\d+(\.\d+){4,}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-def header_line() -> bytes:
+def header_line(columns: Iterable[str]) -> bytes:
     # Without the byte order mark, Excel takes UTF-8 for its local code page.
-    return "\ufeff".encode() + csv_line(Result(task=None, status="error").to_row())
+    return "\ufeff".encode() + csv_line(columns)
 
 
 def row_line(row: dict[str, object]) -> bytes:
@@ -26,11 +26,11 @@ def csv_line(values: Iterable[object]) -> bytes:
 
 
 def _is_date(column: str, value: object) -> bool:
-    return column.endswith(("_date", "lmp")) and isinstance(value, str) and _DATE.fullmatch(value) is not None
+    return column.endswith(("date", "lmp")) and isinstance(value, str) and _DATE.fullmatch(value) is not None
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str) and _NOT_PLAIN_TEXT.match(value):
+    if isinstance(value, str) and _NOT_PLAIN_TEXT.match(value) and not _HARMLESS.fullmatch(value):
         return f"'{value}"
     return float(f"{value:.7g}") if isinstance(value, float) else value
 

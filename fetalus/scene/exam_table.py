@@ -1,6 +1,7 @@
 """The dates of a visit and the accepted measurements of each fetus, in a table node that both modules share."""
 
 import itertools
+import math
 import uuid
 from dataclasses import dataclass, replace
 from datetime import date
@@ -40,16 +41,15 @@ class Accepted:
     release: str = "0.1.0"  # that measured it; the first did not say
 
     def holds(self, now: Result) -> bool:
-        """Whether this is still what the image gives. Verdicts that only a later release changed do not count."""
-        then = self.result
-        is_judged_alike = then.criteria == now.criteria or (
-            self.release != __version__ and _overrides(then) == _overrides(now)
-        )
-        return (then.size_mm, then.plane) == (now.size_mm, now.plane) and is_judged_alike
+        """Whether this is still what the image gives. Wording and a later release's verdicts do not count."""
+        then, counts_all = self.result, self.release == __version__
+        is_as_large = math.isclose(then.size_mm or 0, now.size_mm or 0, rel_tol=1e-9)
+        return is_as_large and then.plane == now.plane and _verdicts(then, counts_all) == _verdicts(now, counts_all)
 
 
-def _overrides(result: Result) -> dict[str, bool]:
-    return {name: verdict.passed for name, verdict in (result.criteria or {}).items() if verdict.overridden}
+def _verdicts(result: Result, counts_all: bool) -> dict[str, tuple[bool, bool]]:
+    criteria = (result.criteria or {}).items()
+    return {name: (one.passed, one.overridden) for name, one in criteria if counts_all or one.overridden}
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import string
 import cv2
 import numpy as np
 
-from fetalus.arrays import Affine, Gray, Points
+from fetalus.arrays import Affine, Array, Gray, Points
 from fetalus.geometry import affine
 from fetalus.phantoms.scanner import Rng, smooth_noise
 
@@ -44,6 +44,31 @@ def vary_look(crop: Gray, rng: Rng) -> Gray:
     gain = log_uniform(0.6, 1.4, rng) / max(float(level.max()), 0.3) ** 0.7
     floor = rng.uniform(-0.06, 0.12) * (rng.random() < 0.3)
     return np.clip(255 * (gain * level + floor), 0, 255).astype(np.uint8)
+
+
+def vary_scanner(crop: Gray, rng: Rng) -> Gray:
+    """What another hospital's machine does: a wider beam, less penetration, haze, and far less or more gain."""
+    level = crop * np.float32(1 / 255)
+    if rng.random() < 0.4:
+        level = cv2.GaussianBlur(level, (0, 0), rng.uniform(0.5, 2.2), sigmaY=rng.uniform(0.4, 1.1))
+        grain_px = (rng.uniform(2, 7), rng.uniform(1, 2.5))
+        level *= 1 + rng.uniform(0, 0.15) * smooth_noise(crop.shape, grain_px, rng)
+    if rng.random() < 0.3:
+        haze = np.exp(0.6 * smooth_noise(crop.shape, (rng.uniform(40, 150), rng.uniform(15, 60)), rng))
+        level += rng.uniform(0.02, 0.15) * haze * (cv2.blur(level, (9, 9)) > 0.004)
+    if rng.random() < 0.3:
+        level *= np.linspace(1, log_uniform(0.15, 1.5, rng), len(crop), dtype=np.float32)[:, None]
+    if rng.random() < 0.3:
+        level = np.maximum(level, 0) ** np.float32(log_uniform(0.7, 1.6, rng)) * log_uniform(0.35, 1.6, rng)
+    return np.clip(255 * level, 0, 255).astype(np.uint8)
+
+
+def darkened(crop: Gray, light: Array, rng: Rng) -> Gray:
+    """With this share of each pixel's echo, and at times the haze that fills a real shadow."""
+    haze = rng.uniform(0, 25) * (rng.random() < 0.25) * (1 - light)
+    if rng.random() < 0.6:
+        haze *= rng.uniform(0.5, 1.5, light.shape)
+    return np.asarray(np.minimum(crop * light + haze, 255), dtype=np.uint8)
 
 
 def compress_as_jpeg(crop: Gray, rng: Rng) -> Gray:

@@ -1,12 +1,13 @@
 """Random ways for a scan to sit on a screen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from fetalus.arrays import Affine, Array, Gray, Points
 from fetalus.geometry import affine
+from fetalus.geometry.ellipse import Ellipse
 from fetalus.images.crops import Pyramid, whole_crop
 from fetalus.phantoms.scanner import Rng
 from fetalus.training import augment
@@ -56,7 +57,27 @@ class Framing:
             if keep is not None:
                 np.copyto(crop, clean, where=self._inside(keep))
 
+    def among_other_tissue(self, crop: Gray, keep: Ellipse, others: list[Pyramid], rng: Rng) -> Gray:
+        """Replace what lies well outside `keep` with part of another scan."""
+        other = others[rng.integers(len(others))]
+        closer = affine.from_center(self.size) @ affine.scaling(*[rng.uniform(0.3, 0.7)] * 2)
+        tissue = other.crop(
+            self.wide_crop(other, rng) @ closer @ np.linalg.inv(affine.from_center(self.size)), self.size
+        )
+        margin_px = rng.uniform(0.08, 0.4) * keep.b
+        around = replace(keep, a=keep.a + margin_px, b=keep.b + margin_px).outline(32)
+        kept = cv2.GaussianBlur(self._inside(around).astype(np.float32), (0, 0), max(margin_px / 3, 0.5))
+        gain = rng.uniform(0.4, 1.3) * min((crop.mean() + 1) / (tissue.mean() + 1), 2)
+        return np.clip(kept * crop + (1 - kept) * gain * tissue, 0, 255).astype(np.uint8)
+
     def _inside(self, polygon: Points) -> Array:
         return cv2.fillPoly(
             np.zeros(self.size[::-1], np.uint8), [cv2.convexHull(np.rint(polygon).astype(np.int32))], (1,)
         ).view(bool)
+
+
+def scanned_area(pixels: Gray) -> Gray:
+    """1 inside the fan."""
+    tissue = cv2.morphologyEx((pixels > 3).view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15), np.uint8))
+    scanned = np.zeros_like(pixels)
+    return cv2.fillConvexPoly(scanned, cv2.convexHull(cv2.findNonZero(tissue)), (1,)) if tissue.any() else scanned

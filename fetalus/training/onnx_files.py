@@ -64,7 +64,7 @@ def as_onnx(network: nn.Module, crop_size: tuple[int, int], any_size: bool = Fal
     return model
 
 
-def load_weights(network: nn.Module, onnx_bytes: bytes, new_part: str | None = None) -> None:
+def load_weights(network: nn.Module, onnx_bytes: bytes, new_part: str | tuple[str, ...] | None = None) -> None:
     """Weights whose names begin with `new_part` are not in the file, and stay as they are."""
     graph = onnx.load_from_string(onnx_bytes).graph
     stored = {t.name.removesuffix(_HALF): torch.tensor(numpy_helper.to_array(t)).float() for t in graph.initializer}

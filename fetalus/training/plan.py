@@ -17,6 +17,7 @@ class Plan:
     fold: int = 0
     folds: int = 5
     is_final: bool = False  # cross-validate what can be, and then fit it on every case
+    is_transfer: bool = False  # `start` learned another measurement
 
     def __post_init__(self) -> None:
         if self.out.exists():
@@ -28,6 +29,8 @@ class Plan:
     def split(self, cases: list[AnyImageCase]) -> tuple[list[AnyImageCase], list[AnyImageCase]]:
         """Training and validation cases. The fold's patients whom the starting model saw are trained on."""
         training, in_fold = split_cases(cases, self.fold, self.folds)
+        if self.is_transfer:  # it saw no label of this one
+            return training, in_fold
         validation = SeenImages.of(self.start).unseen(in_fold)
         return training + [case for case in in_fold if case not in validation], validation
 

@@ -14,6 +14,7 @@ from fetalus import InputError
 from fetalus.arrays import Array, Network, Record
 from fetalus.datasets.folds import AnyImageCase
 from fetalus.phantoms.scanner import Rng
+from fetalus.training.blocks import MobileEncoder
 from fetalus.training.loop import Loss, fit, predict
 from fetalus.training.onnx_files import export_network
 from fetalus.training.plan import Plan
@@ -47,6 +48,9 @@ class Recipe(ABC, Generic[AnyImageCase]):
     @abstractmethod
     def lessons(self, training: list[AnyImageCase], validation: list[AnyImageCase], plan: Plan) -> Lessons: ...
 
+    def split(self, cases: list[AnyImageCase], plan: Plan) -> tuple[list[AnyImageCase], list[AnyImageCase]]:
+        return plan.split(cases)
+
     def frozen(self, network: nn.Module, cases: list[AnyImageCase], plan: Plan) -> tuple[nn.Module, ...]:
         return ()
 
@@ -63,7 +67,7 @@ class Recipe(ABC, Generic[AnyImageCase]):
 
 def train(recipe: Recipe[AnyImageCase], cases: list[AnyImageCase], plan: Plan) -> list[AnyImageCase]:
     """Write the model, and return the cases that it has not learned from."""
-    training, validation = plan.split(cases)
+    training, validation = recipe.split(cases, plan)
     torch.manual_seed(0)
     network, card = recipe.start(plan)
     frozen = recipe.frozen(network, cases, plan)
@@ -78,12 +82,17 @@ def train(recipe: Recipe[AnyImageCase], cases: list[AnyImageCase], plan: Plan) -
 
 def judging_parts(parts: tuple[nn.Module, ...], has_other_views: bool, plan: Plan) -> tuple[nn.Module, ...]:
     """Those to freeze: with nothing to refuse among the images, the parts that judge the view would forget how."""
-    if not has_other_views and plan.start is None:
+    if not has_other_views and (plan.start is None or plan.is_transfer):
         raise InputError(
-            "A model trained from scratch on these images alone would measure any view, an abdomen too. "
+            "A model trained from scratch on these images alone would measure any view. "
             "Start from the shipped model, or add the public data folder with another --data."
         )
     return () if has_other_views else parts
+
+
+def first_layers(encoder: MobileEncoder, plan: Plan) -> tuple[nn.Module, ...]:
+    """Those of a model that has seen ultrasound have little left to learn, and take a quarter of the time."""
+    return (encoder.stem, encoder.blocks[0]) if plan.start else ()
 
 
 class _Review:

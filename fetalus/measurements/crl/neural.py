@@ -26,7 +26,7 @@ def crl_model_path(model: Path | str | None = None) -> Path:
 
 
 def load_crl_model(model: Path | str | None = None, threads: int = 0) -> Model:
-    return load_model(crl_model_path(model), "crl", threads)
+    return load_model(crl_model_path(model), "crl", threads, is_own=bool(model) and model not in CRL_MODELS)
 
 
 def outline_fetus(model: Model, image: Image) -> Finding:

@@ -55,6 +55,6 @@ CRL = References(
     },
     dating_rank=0,
     may_lag_with_growth=False,
-    early_chart="robinson",
+    second_chart="robinson",
     when_too_large=f"over {_LARGEST_DATING_MM:g} mm, date by HC",
 )

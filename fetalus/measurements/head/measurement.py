@@ -6,11 +6,11 @@ from pathlib import Path
 
 from fetalus.growth.charts import DicomCode
 from fetalus.images.scan import Image
-from fetalus.measurements.findings import Audit, Correction, Finding, PlaneVerdict
+from fetalus.measurements.ellipses.signs import Signs
+from fetalus.measurements.findings import UNCONFIRMED, Audit, Correction, Finding, PlaneVerdict
 from fetalus.measurements.head import checklist, references
 from fetalus.measurements.head.methods import METHODS
 from fetalus.measurements.head.neural import find_heads, load_head_model
-from fetalus.measurements.head.signs import Signs
 from fetalus.measurements.parts import RATIOS, Evidence, Quantity, Tolerance, Verdict
 from fetalus.measurements.protocol import DEFAULT_METHOD, Finder, Measurement
 from fetalus.measurements.shapes import EllipseKind
@@ -22,7 +22,6 @@ _FAULTS = {
     "thalami": "too near the top of the skull",
     "symmetric": "oblique, or too low",
 }
-_UNCONFIRMED = "The view was not recognized. Confirm that the plane is standard to get a date."
 
 
 class Head(Measurement):
@@ -85,7 +84,7 @@ class Head(Measurement):
         drawn, details = correction.shapes.get(self.shape.key), finding.details
         if finding.refusal and not drawn:
             return Audit(shapes=finding.shapes, refusal=finding.refusal)
-        skull, signs = drawn or finding.shapes[self.shape.key], _signs(finding)
+        skull, signs = drawn or finding.shapes[self.shape.key], Signs.of(finding)
         criteria = correction.over(checklist.judge(image, skull, signs))
         plane, obstacle = _plane(details.get("plane"), details.get("fault"), criteria, correction)
         tolerance = BY_HAND if drawn else Tolerance(**details["tolerance"])
@@ -104,11 +103,7 @@ class Head(Measurement):
         )
 
     def evidence(self, criterion: str, image: Image, finding: Finding, audit: Audit) -> Evidence:
-        return checklist.evidence_for(criterion, image, audit.shapes[self.shape.key], _signs(finding))
-
-
-def _signs(finding: Finding) -> Signs | None:
-    return Signs(**finding.details["signs"]) if finding.details.get("signs") else None
+        return checklist.evidence_for(criterion, image, audit.shapes[self.shape.key], Signs.of(finding))
 
 
 def _plane(
@@ -121,7 +116,7 @@ def _plane(
         found = "standard"
     plane = correction.plane or found
     if plane != "nonstandard":
-        return plane, None if plane else _UNCONFIRMED
+        return plane, None if plane else UNCONFIRMED
     return plane, (
         f"The plane is nonstandard{f' ({_FAULTS[fault]})' if fault else ''}, so there is no date or centile. "
         "Show the midline, the thalami and the cavum, without the cerebellum."

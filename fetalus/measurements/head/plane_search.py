@@ -9,7 +9,7 @@ from fetalus.arrays import Array, Network, Progress
 from fetalus.geometry.plane import Plane, unit
 from fetalus.images.crops import Pyramid
 from fetalus.images.volume import Volume
-from fetalus.measurements.head.detect import first_candidate
+from fetalus.measurements.ellipses.detect import first_candidate
 
 _SEED_NORMALS = [(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 1), (1, -1, 1), (-1, 1, 1), (1, 1, -1)]
 _SEED_OFFSETS = (0, -0.12, 0.12, -0.24, 0.24)  # of the volume's extent
@@ -62,7 +62,7 @@ def _seeds(volume: Volume, network: Network, progress: Progress) -> list[Ellipso
                 ellipse = seen.ellipse_px
                 radius = (ellipse.a + ellipse.b) / 2 * np.linalg.norm(cut.pixel_to_ras[:3, 0])
                 found.append(
-                    (seen.head_logit, Ellipsoid(cut.to_ras(np.array([ellipse.cx, ellipse.cy])), radius * np.eye(3)))
+                    (seen.view_logit, Ellipsoid(cut.to_ras(np.array([ellipse.cx, ellipse.cy])), radius * np.eye(3)))
                 )
     return [seed for _, seed in sorted(found, key=lambda pair: -pair[0])]
 

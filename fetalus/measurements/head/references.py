@@ -4,12 +4,10 @@ from dataclasses import replace
 from math import exp, log
 
 from fetalus.growth.age import AgeEquation, around, late_dating_limits
-from fetalus.growth.charts import DicomCode, OutsideChart
-from fetalus.growth.references import References
+from fetalus.growth.charts import HADLOCK_1984, DicomCode, OutsideChart
+from fetalus.growth.references import References, Watched
 from fetalus.growth.size import NormalCurves, QuantileCurves
 from fetalus.measurements.head.who import WHO_COEFFICIENTS
-
-_HADLOCK = "Hadlock 1984, Radiology 152:497"
 
 
 def _hadlock_hc_limits(mm: float, days: float) -> tuple[float, float]:
@@ -38,7 +36,7 @@ HC = References(
             late_dating_limits,
         ),
         "hadlock": AgeEquation(
-            _HADLOCK,
+            HADLOCK_1984,
             (68, 360),
             lambda mm: 7 * (8.96 + 0.540 * mm / 10 + 0.0003 * (mm / 10) ** 3),
             _hadlock_hc_limits,
@@ -60,6 +58,7 @@ HC = References(
         "who": QuantileCurves((98, 280), WHO_COEFFICIENTS["hc"]),
     },
     dating_rank=1,
+    watched=Watched(under=(3,), over=()),
     when_too_small="date by CRL",
 )
 
@@ -68,7 +67,7 @@ BPD = References(
     {
         # The range is the study's 14 to 42 weeks.
         "hadlock": AgeEquation(
-            _HADLOCK,
+            HADLOCK_1984,
             (23.8, 101.7),
             lambda mm: 7 * (9.54 + 1.482 * mm / 10 + 0.1676 * (mm / 10) ** 2),
             late_dating_limits,

@@ -8,7 +8,7 @@ from fetalus.geometry import affine
 from fetalus.geometry.ellipse import Ellipse, fit_ellipse
 from fetalus.geometry.lines import as_complex
 from fetalus.images.crops import Pyramid
-from fetalus.measurements.head.crops import CIRCLE_TO_CLOSE_CROP, CROP_SIZE, close_crop
+from fetalus.measurements.ellipses.crops import CIRCLE_TO_CLOSE_CROP, CROP_SIZE, close_crop
 
 BAND_SIZE = (128, 48)  # angles, radii
 BAND_RADII = np.linspace(0.7, 1.22, BAND_SIZE[1])  # 1 is the guessed ellipse

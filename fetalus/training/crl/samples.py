@@ -13,7 +13,8 @@ from fetalus.measurements.crl.crops import CROP_SIZE, LANDMARK_STRIDE, close_cro
 from fetalus.measurements.crl.detect import find_fetus
 from fetalus.measurements.crl.outline import outline_of
 from fetalus.measurements.crl.structures import HEAD, PALATE, STRUCTURES
-from fetalus.phantoms.head import abdomen_phantom, head_phantom
+from fetalus.phantoms.abdomen import abdomen_phantom
+from fetalus.phantoms.head import head_phantom
 from fetalus.phantoms.organs import organ_phantom
 from fetalus.phantoms.scanner import Rng
 from fetalus.training import augment
@@ -64,7 +65,7 @@ class CrlSamples:
         for seed in range(augment.TRAINING_SEEDS_FROM, augment.TRAINING_SEEDS_FROM + _POOL_SIZES[0] // 2):
             views = (
                 head_phantom(seed, size=(400, 300)).pixels,
-                abdomen_phantom(seed, (400, 300)),
+                abdomen_phantom(seed, size=(400, 300)).pixels,
                 augment.no_anatomy((400, 300), rng),
             )
             self._groups["no fetus"] += [

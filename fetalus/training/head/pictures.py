@@ -1,54 +1,28 @@
 """The real and generated pictures from which the head's training crops are drawn."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from fetalus.arrays import Gray, Point
-from fetalus.datasets.head import HeadCase, View
+from fetalus.arrays import Gray
+from fetalus.datasets.head import HeadCase
 from fetalus.geometry import affine
 from fetalus.geometry.ellipse import Ellipse
 from fetalus.geometry.plane import Plane
 from fetalus.images.crops import Pyramid
 from fetalus.images.files import read_gray
-from fetalus.phantoms.fetus import Pose, fetus_phantom
-from fetalus.phantoms.head import abdomen_phantom, head_phantom
+from fetalus.phantoms.abdomen import abdomen_phantom
+from fetalus.phantoms.head import head_phantom
 from fetalus.phantoms.head_volume import head_volume_phantom
-from fetalus.phantoms.organs import organ_phantom
 from fetalus.phantoms.scanner import Rng
+from fetalus.training.ellipses.pictures import Picture
 from fetalus.training.head.levels import repainted
 
 _SIMULATED_SIZE = (480, 340)
 _REPAINTED_RADIUS_PX = 130
 _HEIGHT_PER_HC = 0.12  # from the standard plane to the top of the skull
 _RISES = {"high": (0.35, 0.8), "low": (-0.55, -0.32), "beneath": (-0.75, -0.55)}
-
-
-@dataclass
-class Picture:
-    pyramid: Pyramid
-    view: View
-    truth: Ellipse | None = None
-    # The network's own outline: a label for a head that has none, and the hardest place to look in any other view.
-    proposal: Ellipse | None = None
-    signs: dict[str, bool] = field(default_factory=dict)  # those that are known
-    points: dict[str, Point | None] = field(default_factory=dict)  # None: known not to be seen
-    is_whole: bool = True
-    scanned: Gray = field(init=False)  # 1 inside the fan
-
-    def __post_init__(self) -> None:
-        pixels = self.pyramid.pixels
-        tissue = cv2.morphologyEx((pixels > 3).view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15), np.uint8))
-        self.scanned = np.zeros_like(pixels)
-        if tissue.any():
-            cv2.fillConvexPoly(self.scanned, cv2.convexHull(cv2.findNonZero(tissue)), (1,))
-
-    @property
-    def outline(self) -> Ellipse | None:
-        return self.truth or self.proposal
 
 
 def real_picture(case: HeadCase) -> Picture:
@@ -64,8 +38,8 @@ def real_picture(case: HeadCase) -> Picture:
         picture.is_whole = seen.whole_skull
         # Where the clinician and the labeller differ, the plane is a borderline one and teaches neither verdict.
         if case.source == "planes" and case.view == "standard" and seen.level in ("low", "high"):
-            picture.view = "head"
-        elif case.view == "head" and seen.level != "other":
+            picture.view = "unjudged"
+        elif case.view == "unjudged" and seen.level != "other":
             picture.view = "standard" if seen.level == "standard" else "nonstandard"
     return picture
 
@@ -84,7 +58,7 @@ def repainted_picture(picture: Picture, rng: Rng) -> Picture:
 def simulated_picture(seed: int, rng: Rng) -> Picture:
     kind = rng.choice(["abdomen", "standard", "oblique", "high", "low"], p=(0.15, 0.37, 0.2, 0.18, 0.1))
     if kind == "abdomen":
-        return Picture(Pyramid(abdomen_phantom(seed, _SIMULATED_SIZE)), "other")
+        return Picture(Pyramid(abdomen_phantom(seed, size=_SIMULATED_SIZE).pixels), "other")
     phantom = head_phantom(seed, 175, _SIMULATED_SIZE, *_pose_of_plane(kind, rng))
     picture = _of_kind(kind, phantom.pixels, phantom.ellipse_px)
     if kind == "standard":
@@ -122,8 +96,3 @@ def _of_kind(kind: str, pixels: Gray, skull: Ellipse | None) -> Picture:
     if kind not in ("oblique", "beneath"):
         signs |= {"symmetric": True, "cerebellum": kind == "low"}
     return Picture(Pyramid(pixels), "standard" if kind == "standard" else "nonstandard", skull, signs=signs)
-
-
-def organ_or_fetus(seed: int, rng: Rng) -> Picture:
-    pixels = organ_phantom(seed) if rng.random() < 0.8 else fetus_phantom(seed, Pose.random(rng), (400, 300)).pixels
-    return Picture(Pyramid(pixels), "other")

@@ -15,19 +15,20 @@ from fetalus.datasets.head import HeadCase
 from fetalus.geometry.ellipse import Ellipse
 from fetalus.images.crops import Pyramid
 from fetalus.images.files import read_gray
-from fetalus.measurements.head.crops import CROP_SIZE
-from fetalus.measurements.head.detect import first_candidate, look_closely
+from fetalus.measurements.ellipses.crops import CROP_SIZE
+from fetalus.measurements.ellipses.detect import first_candidate
+from fetalus.measurements.head.layout import LAYOUT
 from fetalus.measurements.head.neural import load_head_model
 from fetalus.measurements.head.rim import BAND_SIZE, refined
 from fetalus.training.calibration import ENOUGH_CASES, conformal_bound
-from fetalus.training.head.network import HeadNetwork, head_loss
+from fetalus.training.ellipses.network import EllipseNetwork, ellipse_loss
 from fetalus.training.head.pictures import real_picture
 from fetalus.training.head.rim import RimNetwork, draw_band, rim_loss
-from fetalus.training.head.samples import HeadSamples
+from fetalus.training.head.samples import head_samples
 from fetalus.training.loop import fit, predict
 from fetalus.training.onnx_files import as_onnx, load_weights
 from fetalus.training.plan import Plan
-from fetalus.training.recipe import Lessons, Recipe, judging_parts
+from fetalus.training.recipe import Lessons, Recipe, first_layers, judging_parts
 
 log = logging.getLogger(__name__)
 _MOST_GENERATED = 500
@@ -36,13 +37,13 @@ _NEW_RIM_LEARNING_RATE = 4e-3
 # Set on the held-out patients of the public data. The model card says what each costs.
 _THRESHOLDS = {
     "head_logit": 1.5,
-    "nonstandard_logit": 3.0,
+    "nonstandard_logit": 1.5,
     "hidden": {"largest_share": 0.25, "error_per_share": 0.3},
     "signs": {
         "symmetric": {"symmetric": 1, "bias": -1},
         "cavum": {"cavum": 0.5, "cavum_peak": 0.5},
         "thalami": {"thalami": 1},
-        "no_cerebellum": {"cerebellum": -0.5, "cerebellum_peak": -0.5, "bias": 0.8},
+        "no_cerebellum": {"cerebellum": -0.8, "cerebellum_peak": -0.2, "bias": 0.6},
         "not_high": {"high": -1, "bias": 1.5},
     },
 }
@@ -58,7 +59,7 @@ class HeadRecipe(Recipe[HeadCase]):
 
     def start(self, plan: Plan) -> tuple[nn.Module, Record]:
         card = load_head_model(plan.start).card if plan.start else {"task": "hc"}
-        network = HeadNetwork(has_checklist="signs" in card or self._has_landmarks)
+        network = EllipseNetwork(LAYOUT if "signs" in card or self._has_landmarks else None)
         if plan.start:
             load_weights(network, plan.start.read_bytes(), None if "signs" in card else "checklist.")
         else:
@@ -66,16 +67,16 @@ class HeadRecipe(Recipe[HeadCase]):
         return network, card | _THRESHOLDS if network.checklist and "signs" not in card else card
 
     def frozen(self, network: nn.Module, cases: list[HeadCase], plan: Plan) -> tuple[nn.Module, ...]:
-        assert isinstance(network, HeadNetwork)
-        parts = (network.encoder, network.classifier, *filter(None, [network.checklist]))
-        # The first layers have little left to learn, and take a quarter of the time.
-        first_layers = (network.encoder.stem, network.encoder.blocks[0]) if plan.start else ()
-        return judging_parts(parts, any(case.view == "other" for case in cases), plan) or first_layers
+        assert isinstance(network, EllipseNetwork)
+        has_other_views = any(case.view == "other" for case in cases)
+        return judging_parts(network.judges(), has_other_views, plan) or first_layers(network.encoder, plan)
 
     def lessons(self, training: list[HeadCase], validation: list[HeadCase], plan: Plan) -> Lessons:
-        self._samples = samples = HeadSamples(training, min(_MOST_GENERATED, plan.schedule.steps))
+        self._samples = samples = head_samples(training, min(_MOST_GENERATED, plan.schedule.steps))
         label_at = (0.0, 0.06, 0.55) if plan.start else (0.06, 0.25, 0.55)
-        return Lessons(samples.draw, head_loss, self._propose, label_at, partial(_error_text, _outlined(validation)))
+        return Lessons(
+            samples.draw, ellipse_loss, samples.propose, label_at, partial(_error_text, _outlined(validation))
+        )
 
     def calibrate(
         self, network: Network, card: Record, training: list[HeadCase], validation: list[HeadCase], plan: Plan
@@ -101,15 +102,6 @@ class HeadRecipe(Recipe[HeadCase]):
 
     def also_learns_from(self, validation: list[HeadCase], plan: Plan) -> list[HeadCase]:
         return [case for case in validation if case.ellipse_px and plan.is_final]
-
-    def _propose(self, network: Network) -> None:
-        """A close look outlines what is most like a head, even where a wide one has learned to find nothing."""
-        self._samples.has_proposals = True
-        for picture in (picture for picture in self._samples.pictures if picture.truth is None):
-            width, height = picture.pyramid.size
-            middle = Ellipse(width / 2, height / 2, height / 2.8, height / 3.2, 0)
-            if seen := first_candidate(network, picture.pyramid) or look_closely(network, picture.pyramid, middle):
-                picture.proposal = seen.ellipse_px
 
     def _rim(self, cases: list[HeadCase], start: Record | None, plan: Plan, name: str) -> nn.Module:
         log.info("Training the network %s", name)

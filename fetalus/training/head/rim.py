@@ -7,13 +7,13 @@ from torch import Tensor, nn
 
 from fetalus.arrays import Array
 from fetalus.geometry import affine
-from fetalus.measurements.head.crops import CLOSE_CROP_TO_CIRCLE, CROP_SIZE
+from fetalus.measurements.ellipses.crops import CLOSE_CROP_TO_CIRCLE, CROP_SIZE
 from fetalus.measurements.head.rim import BAND_RADII, RAY_ANGLES, true_radii, unrolled
 from fetalus.phantoms.scanner import Rng
 from fetalus.training import augment
 from fetalus.training.blocks import Float32Conv, standardized
-from fetalus.training.head.pictures import Picture
-from fetalus.training.head.samples import draw_measurement, spoiled
+from fetalus.training.ellipses.pictures import Picture
+from fetalus.training.ellipses.samples import draw_measurement, spoiled
 
 _WIDTH = 32
 _SIMULATED_SHARE = 0.08

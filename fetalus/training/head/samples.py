@@ -1,45 +1,24 @@
-"""Random training crops for the head network."""
+"""What the head network learns from, and in what shares."""
 
 from collections import defaultdict
 
-import cv2
 import numpy as np
 
-from fetalus.arrays import Affine, Array, Gray
 from fetalus.datasets.head import HeadCase
-from fetalus.geometry import affine
-from fetalus.geometry.contour import pixel_grid
-from fetalus.geometry.ellipse import Ellipse
-from fetalus.images.crops import Pyramid, warp_labels
-from fetalus.measurements.head.crops import (
-    CLOSE_CROP_TO_CIRCLE,
-    CROP_SIZE,
-    EDGE_SOFTNESS_PX,
-    MAP_STRIDE,
-    MAP_TO_CROP,
-    MAPS,
-    MAPS_STRIDE,
-    SIGNS,
-)
-from fetalus.phantoms.scanner import Rng
-from fetalus.phantoms.shadows import in_unit_circle, is_hidden, random_light
+from fetalus.images.crops import Pyramid
+from fetalus.measurements.head.layout import LAYOUT
 from fetalus.training import augment
-from fetalus.training.framing import Framing
-from fetalus.training.head.pictures import (
-    Picture,
-    organ_or_fetus,
-    real_picture,
-    repainted_picture,
-    simulated_picture,
-    volume_pictures,
-)
+from fetalus.training.ellipses.pictures import Picture
+from fetalus.training.ellipses.samples import EllipseSamples
+from fetalus.training.head.pictures import real_picture, repainted_picture, simulated_picture, volume_pictures
+from fetalus.training.other_views import organ_or_fetus
 
 _SHARES = {
     "outlined": 0.3,
     "outlined with landmarks": 0.11,
     "planes standard": 0.16,
     "planes nonstandard": 0.1,
-    "planes head": 0.025,
+    "planes unjudged": 0.025,
     "planes other": 0.13,
     "sagittal other": 0.04,
     "repainted": 0.05,
@@ -48,173 +27,24 @@ _SHARES = {
     "no anatomy": 0.01,
     "organs": 0.03,
 }
-_FRAMING = Framing(CROP_SIZE, smallest_zoom=0.22, upside_down_share=0.2)
 _SEEDS_A_VOLUME = 4  # one is slow to make, and gives many cuts
-_CLOSE_SHARE = 0.74
-_SPOILED_SHARE = 0.33
-_PAIR_SHARE = 0.2  # of the wide crops
-_LANDMARK_SPREAD_PX = 9.0
-_LANDMARK_WEIGHT = 25.0  # a landmark covers little of its map
-_CROP_POINTS = pixel_grid(CROP_SIZE).astype(np.float32)
-_MAP_POINTS = affine.apply(MAP_TO_CROP, pixel_grid((CROP_SIZE[0] // MAP_STRIDE, CROP_SIZE[1] // MAP_STRIDE)))
-_MAPS_SIZE = (CROP_SIZE[0] // MAPS_STRIDE, CROP_SIZE[1] // MAPS_STRIDE)
-_MAPS_POINTS = affine.apply(affine.resizing(MAPS_STRIDE, MAPS_STRIDE), pixel_grid(_MAPS_SIZE))
 
 
-class HeadSamples:
-    def __init__(self, cases: list[HeadCase], generated: int) -> None:
-        self.groups: dict[str, list[Picture]] = defaultdict(list)
-        for case in cases:
-            picture = real_picture(case)
-            outlined = "outlined with landmarks" if case.landmarks else "outlined"
-            self.groups[outlined if case.ellipse_px else f"{case.source} {picture.view}"].append(picture)
-        self.outlined = [picture for group in self.groups.values() for picture in group if picture.truth]
-        # Only in a long head does the ellipse say where the midline is.
-        long_heads = [
-            picture for picture in self.outlined if picture.truth and picture.truth.b < 0.88 * picture.truth.a
-        ]
-        rng = np.random.default_rng(0)
-        for seed in range(augment.TRAINING_SEEDS_FROM, augment.TRAINING_SEEDS_FROM + generated):
-            self.groups["simulated"].append(simulated_picture(seed, rng))
-            self.groups["organs"].append(organ_or_fetus(seed, rng))
-            self.groups["no anatomy"].append(Picture(Pyramid(augment.no_anatomy((400, 300), rng)), "other"))
-            if seed % _SEEDS_A_VOLUME == 0:
-                self.groups["volume cuts"] += volume_pictures(seed, rng)
-            if long_heads:
-                self.groups["repainted"].append(repainted_picture(long_heads[rng.integers(len(long_heads))], rng))
-        self.pictures = [picture for group in self.groups.values() for picture in group]
-        self.has_proposals = False
-        self._others = [picture.pyramid for picture in self.pictures if picture.view == "other"]
-
-    def draw(self, rng: Rng) -> dict[str, Array]:
-        shares = np.array([_SHARES[name] for name in self.groups])
-        group = list(self.groups.values())[rng.choice(len(shares), p=shares / shares.sum())]
-        picture = group[rng.integers(len(group))]
-        is_head = picture.view != "other"
-        is_close = rng.random() < _CLOSE_SHARE and (picture.outline is not None or not is_head)
-        is_spoiled = picture.is_whole and rng.random() < _SPOILED_SHARE
-        if not is_close and is_head and picture.outline and rng.random() < _PAIR_SHARE:
-            return _pair(picture, self.outlined[rng.integers(len(self.outlined))], rng)
-        crop_to_image = _close_crop(picture, is_spoiled, rng) if is_close else _FRAMING.wide_crop(picture.pyramid, rng)
-        outline = picture.outline.transformed(np.linalg.inv(crop_to_image)) if picture.outline else None
-        pixels = picture.pyramid.crop(crop_to_image, CROP_SIZE)
-        light = warp_labels(picture.scanned, crop_to_image, CROP_SIZE).astype(np.float32)
-        if is_spoiled:
-            pixels, left = spoiled(pixels, outline, rng)
-            light *= left
-        pixels = augment.vary_look(pixels, rng)
-        if not is_close:
-            keep = outline.outline(12) if outline and outline.a < 50 else None
-            _FRAMING.fill_screen(pixels, picture.pyramid, crop_to_image, self._others, keep, rng)
-        elif rng.random() < 0.1:
-            augment.draw_text(pixels, rng)
-        if outline and rng.random() < 0.2:
-            draw_measurement(pixels, outline, rng)
-        if rng.random() < 0.2:
-            pixels = augment.compress_as_jpeg(pixels, rng)
-
-        # Until the network has proposed outlines, other views teach no map: it should first show what it mistakes.
-        teaches_map = outline is not None if is_head else self.has_proposals and not is_close
-        map_weight = 1.0 if picture.truth else (0.3 if picture.is_whole else 0.1) * teaches_map
-        is_large = is_close or (outline is not None and outline.a > 60)
-        plane_weight = is_large * (0.25 if is_spoiled else 1.0)
-        sample = _sample(pixels, [outline] if outline and is_head else [], map_weight * (0.5 if is_spoiled else 1))
-        sample["area_weight"] = sample["map_weight"] * (is_head and is_close)
-        sample["verdicts"] = np.array([is_head, picture.view == "nonstandard"])
-        knows_plane = picture.view in ("standard", "nonstandard")
-        sample["verdict_weights"] = np.array([1.0 if is_close else 0.4, knows_plane * plane_weight])
-        sample["signs"] = np.array([picture.signs.get(name, False) for name in SIGNS])
-        sample["sign_weights"] = np.array([name in picture.signs for name in SIGNS]) * plane_weight
-        if is_head and is_close:
-            sample["maps"], sample["maps_weights"] = _maps(picture, np.linalg.inv(crop_to_image), light)
-        return sample
-
-
-def _sample(pixels: Gray, heads: list[Ellipse], map_weight: float) -> dict[str, Array]:
-    """One that teaches only where the heads are."""
-    target = np.zeros(_MAP_POINTS.shape[:2])
-    for head in heads:
-        target = np.maximum(target, 0.5 - 0.5 * np.tanh(head.signed_distance(_MAP_POINTS) / (2 * EDGE_SOFTNESS_PX)))
-    return {
-        "image": pixels[None],
-        "map": target[None],
-        "map_weight": np.array(map_weight),
-        "area_weight": np.array(0.0),
-        "verdicts": np.array([bool(heads), False]),
-        "verdict_weights": np.array([0.4, 0]),
-        **dict.fromkeys(("signs", "sign_weights"), np.zeros(len(SIGNS))),
-        **dict.fromkeys(("maps", "maps_weights"), np.zeros((len(MAPS), *_MAPS_POINTS.shape[:2]))),
-    }
-
-
-def _maps(picture: Picture, image_to_crop: Affine, light: Array) -> tuple[Array, Array]:
-    targets, weights = np.zeros((2, len(MAPS), *_MAPS_POINTS.shape[:2]))
-    hidden = targets[0] = cv2.resize(is_hidden(light), _MAPS_SIZE, interpolation=cv2.INTER_AREA)
-    # A skull that was partly hidden to begin with has shadows of its own, which nobody has outlined.
-    weights[0] = 1.0 if picture.is_whole else hidden
-    for name, point in picture.points.items():
-        weights[MAPS.index(name)] = _LANDMARK_WEIGHT
-        if point:
-            squared_px = ((_MAPS_POINTS - affine.apply(image_to_crop, point)) ** 2).sum(-1)
-            targets[MAPS.index(name)] = np.exp(-squared_px / (2 * _LANDMARK_SPREAD_PX**2)) * (1 - hidden)
-    return targets, weights
-
-
-def spoiled(pixels: Gray, outline: Ellipse | None, rng: Rng) -> tuple[Gray, Array]:
-    """A crop with part of the outline hidden, and the share of the echo that is left."""
-    points = outline.outline(16) if outline else np.multiply([(0.1, 0.1), (0.9, 0.9)], CROP_SIZE)
-    light = random_light(in_unit_circle(_CROP_POINTS, points), rng)
-    haze = rng.uniform(0, 25) * (rng.random() < 0.25) * (1 - light)
-    if rng.random() < 0.6:
-        haze *= rng.uniform(0.5, 1.5, light.shape)
-    return np.minimum(pixels * light + haze, 255).astype(np.uint8), light
-
-
-def _pair(first: Picture, second: Picture, rng: Rng) -> dict[str, Array]:
-    """Two panes, side by side or one above the other, each with a head."""
-    axis, pixels, heads = int(rng.random() < 0.15), np.zeros(CROP_SIZE[::-1], np.uint8), []
-    pane = np.array(CROP_SIZE) // (1 + (np.arange(2) == axis))
-    for index, picture in enumerate((first, second)[:: rng.choice([-1, 1])]):
-        assert picture.outline is not None
-        radius_px = pane[axis] / 2 * augment.log_uniform(0.25, 0.95, rng)
-        room_px = np.maximum(pane / 2 - radius_px, 0) * 0.5
-        step_px = picture.outline.a / radius_px
-        pane_to_image = (
-            affine.translation(picture.outline.cx, picture.outline.cy)
-            @ affine.scaling(step_px * rng.choice([-1, 1]), step_px)
-            @ affine.translation(*-(pane / 2 + rng.uniform(-room_px, room_px)))
-        )
-        x, y = index * (CROP_SIZE - pane)
-        pixels[y : y + pane[1], x : x + pane[0]] = augment.vary_look(
-            picture.pyramid.crop(pane_to_image, tuple(pane.tolist())), rng
-        )
-        heads.append(picture.outline.transformed(affine.translation(x, y) @ np.linalg.inv(pane_to_image)))
-    augment.draw_text(pixels, rng)
-    return _sample(pixels, heads, 1.0)
-
-
-def _close_crop(picture: Picture, is_spoiled: bool, rng: Rng) -> Affine:
-    guess = picture.outline
-    if guess is None or (picture.view == "other" and rng.random() < 0.4):
-        width, height = picture.pyramid.size
-        a = height * augment.log_uniform(0.12, 0.5, rng)
-        guess = Ellipse(width * rng.normal(0.5, 0.12), height * rng.normal(0.5, 0.1), a, a * 0.85, rng.normal(0, 30))
-    # The crop must not give away where a hidden skull ends.
-    spread = 0.075 if rng.random() < (0.7 if is_spoiled else 0.25) else 0.03
-    turn = affine.rotation(
-        rng.uniform(-90, 90) if guess.b > 0.93 * guess.a or rng.random() < 0.05 else rng.normal(0, 8)
-    )
-    return np.asarray(
-        guess.matrix @ augment.small_warp(spread, spread, rng) @ turn @ CLOSE_CROP_TO_CIRCLE @ _FRAMING.flips(rng)
-    )
-
-
-def draw_measurement(pixels: Gray, outline: Ellipse, rng: Rng) -> None:
-    # Drawn a little off, so that the network never learns to copy a sonographer's calipers.
-    drawn = Ellipse.from_matrix(outline.matrix @ augment.small_warp(0.025, 0.035, rng))
-    ends = drawn.outline(4)
-    dots = [
-        drawn.outline(int(drawn.perimeter / rng.uniform(2, 7)) + 4),
-        np.linspace(ends[1], ends[3], rng.integers(15, 50)),
-    ]
-    augment.draw_calipers(pixels, np.concatenate(dots[: rng.integers(1, 3)]), ends, rng)
+def head_samples(cases: list[HeadCase], generated: int) -> EllipseSamples:
+    groups: dict[str, list[Picture]] = defaultdict(list)
+    for case in cases:
+        picture = real_picture(case)
+        outlined = "outlined with landmarks" if case.landmarks else "outlined"
+        groups[outlined if case.ellipse_px else f"{case.source} {picture.view}"].append(picture)
+    # Only in a long head does the ellipse say where the midline is.
+    long_heads = [p for group in groups.values() for p in group if p.truth and p.truth.b < 0.88 * p.truth.a]
+    rng = np.random.default_rng(0)
+    for seed in range(augment.TRAINING_SEEDS_FROM, augment.TRAINING_SEEDS_FROM + generated):
+        groups["simulated"].append(simulated_picture(seed, rng))
+        groups["organs"].append(Picture(Pyramid(organ_or_fetus(seed, rng)), "other"))
+        groups["no anatomy"].append(Picture(Pyramid(augment.no_anatomy((400, 300), rng)), "other"))
+        if seed % _SEEDS_A_VOLUME == 0:
+            groups["volume cuts"] += volume_pictures(seed, rng)
+        if long_heads:
+            groups["repainted"].append(repainted_picture(long_heads[rng.integers(len(long_heads))], rng))
+    return EllipseSamples(groups, _SHARES, LAYOUT)

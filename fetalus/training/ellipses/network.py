@@ -1,11 +1,11 @@
-"""The head network and its loss."""
+"""The network for an ellipse, and its loss."""
 
 import torch
 from monai.losses import DiceLoss
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from fetalus.measurements.head.crops import MAPS, SIGNS
+from fetalus.measurements.ellipses.crops import Layout
 from fetalus.training.blocks import Classifier, Float32Conv, MobileEncoder, Upsampler
 
 _DICE = DiceLoss(sigmoid=True, squared_pred=True, reduction="none", smooth_nr=1, smooth_dr=1)
@@ -14,35 +14,38 @@ _DICE = DiceLoss(sigmoid=True, squared_pred=True, reduction="none", smooth_nr=1,
 class Checklist(nn.Module):
     """Maps of what is hidden and of the landmarks, and logits of the signs of a plane."""
 
-    def __init__(self, channels: tuple[int, ...]) -> None:
+    def __init__(self, channels: tuple[int, ...], layout: Layout) -> None:
         super().__init__()
         self.upsampler = Upsampler(channels[1:], (32, 48))
-        self.to_maps = Float32Conv(32, len(MAPS), 1)
-        self.classifier = Classifier(channels[-1], len(SIGNS))
+        self.to_maps = Float32Conv(32, len(layout.maps), 1)
+        self.classifier = Classifier(channels[-1], len(layout.signs))
 
     def forward(self, features: list[Tensor]) -> tuple[Tensor, Tensor]:
         return 2 * self.to_maps(self.upsampler(features[1:])) - 4, self.classifier(features[-1])
 
 
-class HeadNetwork(nn.Module):
-    """A crop to a map of the head, two logits (axial head, nonstandard plane), and the checklist's outputs."""
+class EllipseNetwork(nn.Module):
+    """A crop to a map of the ellipse, two logits (its view, nonstandard plane), and the checklist's outputs."""
 
-    def __init__(self, has_checklist: bool = True) -> None:
+    def __init__(self, layout: Layout | None) -> None:
         super().__init__()
         self.encoder = MobileEncoder()
         self.upsampler = Upsampler(self.encoder.channels, (32, 48, 64))
         self.to_map = Float32Conv(32, 1, 1)
         self.classifier = Classifier(self.encoder.channels[-1], 2)
-        self.checklist = Checklist(self.encoder.channels) if has_checklist else None
+        self.checklist = Checklist(self.encoder.channels, layout) if layout else None
 
     def forward(self, gray: Tensor) -> tuple[Tensor, ...]:
         features = self.encoder(gray)
         checklist = self.checklist(features) if self.checklist else ()
-        # The logits are distances to the skull, so they span a wide range.
+        # The logits are distances to the outline, so they span a wide range.
         return 4 * self.to_map(self.upsampler(features)), self.classifier(features[-1]), *checklist
 
+    def judges(self) -> tuple[nn.Module, ...]:
+        return self.encoder, self.classifier, *filter(None, [self.checklist])
 
-def head_loss(outputs: tuple[Tensor, ...], batch: dict[str, Tensor]) -> Tensor:
+
+def ellipse_loss(outputs: tuple[Tensor, ...], batch: dict[str, Tensor]) -> Tensor:
     logits, verdicts, *checklist = outputs
     target = batch["map"]
     outline = 10 * cross_entropy(logits, target, reduction="none").mean((1, 2, 3)) + _DICE(logits, target).flatten()
@@ -54,6 +57,8 @@ def head_loss(outputs: tuple[Tensor, ...], batch: dict[str, Tensor]) -> Tensor:
 
 
 def _checklist_loss(maps: Tensor, signs: Tensor, batch: dict[str, Tensor]) -> Tensor:
+    # Where only a landmark's presence is labelled, the map's highest point answers for it.
+    peaks = cross_entropy(maps.amax((2, 3)), batch["peaks"], batch["peak_weights"], reduction="none").sum(1)
     drawn = cross_entropy(maps, batch["maps"], batch["maps_weights"], reduction="none").mean((2, 3)).sum(1)
     named = cross_entropy(signs, 0.03 + 0.94 * batch["signs"], batch["sign_weights"], reduction="none").sum(1)
-    return (drawn + 0.12 * named).mean()
+    return (drawn + 0.12 * named + 0.04 * peaks).mean()

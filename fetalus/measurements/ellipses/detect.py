@@ -1,4 +1,4 @@
-"""Finds heads: one look at the whole image, then close looks until each ellipse settles."""
+"""One look at the whole image, then close looks until each ellipse settles."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,15 +9,15 @@ import numpy as np
 from fetalus.arrays import Affine, Array, Network
 from fetalus.geometry.ellipse import Ellipse, mean_ellipse
 from fetalus.images.crops import Pyramid, whole_crop
-from fetalus.measurements.head.crops import CROP_SIZE, EDGE_SOFTNESS_PX, MIRROR, close_crop, outlined_ellipses
+from fetalus.measurements.ellipses.crops import CROP_SIZE, EDGE_SOFTNESS_PX, MIRROR, close_crop, outlined_ellipses
 
 _CANDIDATE_LOGIT = -1.5  # generous, because the close look decides
 _MOST_CANDIDATES = 3  # in one wide crop
 _SMALLEST_RIVAL = 0.25  # of the largest candidate's radius; anything less is a speck or a thumbnail
 _LARGEST_SHRINK = 0.2  # of the short radius
-_SETTLED_SHIFT = 0.08  # of the head's radius; training covers guesses this far off
+_SETTLED_SHIFT = 0.08  # of the radius; training covers guesses this far off
 _MOST_CLOSE_LOOKS = 4
-_SURE_LOGITS = (3.0, 2.5)  # of head and plane
+_SURE_LOGITS = (3.0, 2.5)  # of view and plane
 _WIDE_CROP_SLACK = 2.5
 
 
@@ -32,10 +32,10 @@ class Look:
 
 @dataclass(frozen=True)
 class Candidate:
-    """What may be a head."""
+    """What may be a head, or an abdomen."""
 
     ellipse_px: Ellipse
-    head_logit: float
+    view_logit: float
     nonstandard_logit: float
     unsteadiness: float  # how far the last look moved the ellipse, as a part of the radius
     looks: tuple[Look, ...]  # none from a network without a checklist
@@ -50,9 +50,14 @@ def candidates(
     crop_to_image: Affine,
     size: tuple[int, int] = CROP_SIZE,
     known: Sequence[Candidate] = (),
+    least_looks: int = 1,
+    least_logit: float = -math.inf,
 ) -> Iterator[Candidate]:
     """In one wide crop, the largest first, apart from those that are `known`."""
     logits, verdict, *_ = network(pyramid.crop(crop_to_image, size))
+    # Up close, the cross-section of a limb can pass for a young head. The wide crop knows better.
+    if (most_logit := float(verdict[0]) + _WIDE_CROP_SLACK) <= least_logit:
+        return
     # The generous threshold draws every outline too wide by a known distance.
     excess_px = -_CANDIDATE_LOGIT * EDGE_SOFTNESS_PX * abs(np.linalg.det(crop_to_image)) ** 0.5
     outlines = outlined_ellipses(logits[0], crop_to_image, _CANDIDATE_LOGIT)[:_MOST_CANDIDATES]
@@ -61,12 +66,12 @@ def candidates(
         if wide.b < _SMALLEST_RIVAL * largest_px or any(other.holds(wide) for other in known):
             continue
         shrink_px = min(excess_px, _LARGEST_SHRINK * wide.b)
-        if seen := look_closely(network, pyramid, replace(wide, a=wide.a - shrink_px, b=wide.b - shrink_px)):
-            # Up close, the cross-section of a limb can pass for a young head. The wide crop knows better.
-            yield replace(seen, head_logit=min(seen.head_logit, float(verdict[0]) + _WIDE_CROP_SLACK))
+        guess = replace(wide, a=wide.a - shrink_px, b=wide.b - shrink_px)
+        if seen := look_closely(network, pyramid, guess, least_looks):
+            yield replace(seen, view_logit=min(seen.view_logit, most_logit))
 
 
-def look_closely(network: Network, pyramid: Pyramid, guess: Ellipse) -> Candidate | None:
+def look_closely(network: Network, pyramid: Pyramid, guess: Ellipse, least_looks: int = 1) -> Candidate | None:
     """One well-centered look if it leaves no doubt, and otherwise the mean of two, one of them mirrored."""
     ellipses, verdicts, looks = [], [], []
     for count in range(_MOST_CLOSE_LOOKS):
@@ -81,10 +86,11 @@ def look_closely(network: Network, pyramid: Pyramid, guess: Ellipse) -> Candidat
             ellipses.append(guess)
             verdicts.append(verdict)
             looks += [Look(crop_to_image, *checklist)] if checklist else []
-        if len(ellipses) == 2 or (shift < _SETTLED_SHIFT and (np.abs(verdict) > _SURE_LOGITS).all()):
+        is_sure = shift < _SETTLED_SHIFT and (np.abs(verdict) > _SURE_LOGITS).all()
+        if len(ellipses) == 2 or (is_sure and least_looks == 1):
             break
-    head_logit, nonstandard_logit = np.mean(verdicts, axis=0).tolist()
-    return Candidate(mean_ellipse(ellipses), head_logit, nonstandard_logit, shift, tuple(looks))
+    view_logit, nonstandard_logit = np.mean(verdicts, axis=0).tolist()
+    return Candidate(mean_ellipse(ellipses), view_logit, nonstandard_logit, shift, tuple(looks))
 
 
 def _shift(first: Ellipse, second: Ellipse) -> float:

@@ -1,4 +1,6 @@
-"""What the head network sees and answers. Training and measuring share this contract."""
+"""What a network for an ellipse sees and answers. Training and measuring share this contract."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,20 +10,29 @@ from fetalus.geometry.contour import regions_by_area, zero_crossings
 from fetalus.geometry.ellipse import Ellipse, fit_ellipse
 
 CROP_SIZE = (224, 192)
-GLANCE_SIZE = (160, 128)  # enough to find a head that fills a usual part of its picture
+GLANCE_SIZE = (160, 128)  # enough to find what fills a usual part of its picture
 MAP_STRIDE = 4
-EDGE_SOFTNESS_PX = 1.5  # the map is the distance to the skull in these steps
+EDGE_SOFTNESS_PX = 1.5  # the map is the distance to the outline in these steps
 MAP_TO_CROP = affine.resizing(MAP_STRIDE, MAP_STRIDE)
-# The checklist's maps and logits, in order.
-MAPS = ("hidden", "cavum", "cerebellum")
-SIGNS = ("symmetric", "thalami", "cavum", "cerebellum", "high")
 MAPS_STRIDE = 8
 MAPS_TO_CROP = affine.resizing(MAPS_STRIDE, MAPS_STRIDE)
-# A close crop turns and stretches the image until the head fills these semi-axes.
+# A close crop turns and stretches the image until the ellipse fills these semi-axes.
 CLOSE_RADII_PX = (92, 76)
 CIRCLE_TO_CLOSE_CROP = affine.from_center(CROP_SIZE) @ affine.scaling(*CLOSE_RADII_PX)
 CLOSE_CROP_TO_CIRCLE = np.linalg.inv(CIRCLE_TO_CLOSE_CROP)
 MIRROR = affine.mirroring(CROP_SIZE[0])
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The names of the checklist's outputs, in order."""
+
+    landmarks: tuple[str, ...]
+    signs: tuple[str, ...]
+
+    @property
+    def maps(self) -> tuple[str, ...]:
+        return ("hidden", *self.landmarks)
 
 
 def close_crop(guess: Ellipse) -> Affine:

@@ -1,0 +1,1 @@
+"""What follows from several measurements of one fetus on one day."""

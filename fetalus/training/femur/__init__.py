@@ -1,0 +1,1 @@
+"""The femur: its training data, network and recipe."""
