@@ -79,9 +79,10 @@ class ExamBatch:
 
         entries = {source.label: folder.journal.newest(None, source.absolute().name) for source in self.inputs}
         pictures = {label: path for label, entry in entries.items() if entry and (path := folder.picture_of(entry))}
-        stems = [f"pregnancy-{number}" for number in range(1, len(self.histories) + 1)]
-        rows, written = [], set()
-        for stem, history in zip(stems, self.histories, strict=True):
+        rows, written, pages = [], set(), {}
+        for count, history in enumerate(self.histories, start=1):
+            stem = f"pregnancy-{count}"
+            pages[f"{stem}.html"] = history
             files = {f"{stem}.html": exam_pages.pregnancy_html(history, pictures)}
             for number, exam in enumerate(history.exams, start=1):
                 rows.append(exam.to_row() | {"report": f"{stem}.html"})
@@ -96,7 +97,6 @@ class ExamBatch:
                 folder.set_aside(path)
         header = spreadsheet.header_line([*Exam(()).to_row(), "report"])
         folder.write(folder.path / EXAMS_TABLE_NAME, [header, *map(spreadsheet.row_line, rows)])
-        pages = {f"{stem}.html": history for stem, history in zip(stems, self.histories, strict=True)}
         folder.write(folder.path / REPORT_NAME, [exam_pages.index_html(pages, self.unread, folder.study)])
 
     def _structured_report(self, exam: Exam) -> bytes | None:

@@ -23,13 +23,11 @@ class Grouping:
         if self._column is None and self._name not in (*_TAGS, _MONTH):
             raise InputError(f"Cannot group by {name!r}. Choose from: {', '.join([*columns, *_TAGS, _MONTH])}.")
 
-    def of(self, source: Input, row: Row, scan_date: str | None) -> str:
+    def of(self, source: Input, row: Row, month: str | None) -> str:
         if self._column:
             text = row.cells.get(self._column, "")
         else:
-            text = (
-                (scan_date or "")[: len("YYYY-MM")] if self._name == _MONTH else _from_tags(source, _TAGS[self._name])
-            )
+            text = (month or "") if self._name == _MONTH else _from_tags(source, _TAGS[self._name])
         text = " ".join(text.split()) or UNKNOWN
         return self._spellings.setdefault(text.casefold(), text)
 

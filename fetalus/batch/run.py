@@ -126,7 +126,7 @@ class Batch:
 
     def _listed(self, source: Input, result: Result) -> Listed:
         row = (self._options.table and self._options.table.of(source.path)) or Row()
-        group = self._grouping.of(source, row, result.dating.scan_date) if self._grouping else None
+        group = self._grouping.of(source, row, result.dating.scan_month) if self._grouping else None
         return Listed(row.cells, row.manual_mm, group)
 
     def _open_folder(self, closer: ExitStack) -> "tuple[OutputFolder | None, Extras | None]":

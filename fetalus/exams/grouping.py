@@ -38,9 +38,7 @@ def group_into_histories(scans: Iterable[Scanned]) -> list[History]:
 
 
 def _by_patient(scans: list[Scanned]) -> Iterator[tuple[list[Scanned], tuple[str, ...]]]:
-    with_one_id: defaultdict[str, list[Scanned]] = defaultdict(list)
-    for scan in scans:
-        with_one_id[scan.tags.patient_id].append(scan)
+    with_one_id = _grouped((scan.tags.patient_id, scan) for scan in scans)
     # An ID is not enough where two of its files differ in name, birth date or issuer.
     sure_ids = {key for key, own in with_one_id.items() if not are_different_patients(s.tags.patient for s in own)}
 
@@ -73,7 +71,7 @@ def _by_patient(scans: list[Scanned]) -> Iterator[tuple[list[Scanned], tuple[str
                 yield day, ()
 
 
-def _doubts_on_identity(scans: list[Scanned], sure_ids: set[str]) -> Iterator[str]:
+def _doubts_on_identity(scans: list[Scanned], sure_ids: set[Hashable]) -> Iterator[str]:
     if are_different_patients(scan.tags.patient for scan in scans):
         yield "These files were given one patient, but their DICOM tags name different ones. Check the table."
     elif not any(scan.patient for scan in scans) and {scan.tags.patient_id for scan in scans} - sure_ids - {""}:

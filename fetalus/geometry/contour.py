@@ -29,3 +29,9 @@ def _zero_between(first: Array, second: Array) -> Array:
 def pixel_grid(size: tuple[int, int]) -> Array:
     """(x, y) of each pixel of an image of (width, height), shaped rows, columns, 2."""
     return np.stack(np.meshgrid(np.arange(size[0], dtype=float), np.arange(size[1], dtype=float)), axis=-1)
+
+
+def sampled(level: Array, points: Points) -> Array:
+    """Between its pixels. A point outside takes the nearest edge's value."""
+    places = points.astype(np.float32)[None]
+    return np.asarray(cv2.remap(level, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)[0])

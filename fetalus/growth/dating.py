@@ -92,6 +92,11 @@ class Dating:
     reason: str | None = None  # why there is no number or no date, and what to do
     notes: tuple[str, ...] = ()
 
+    @property
+    def scan_month(self) -> str | None:
+        """YYYY-MM."""
+        return self.scan_date and self.scan_date.rpartition("-")[0]
+
 
 def acog_limit_days(lmp_age_days: int) -> int:
     return next((limit for below, limit in _ACOG_LIMITS_DAYS if lmp_age_days < below), 21)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fetalus.arrays import Points
+from fetalus.arrays import Points, sigmoid
 from fetalus.growth.charts import DicomCode
 from fetalus.growth.references import References
 
@@ -86,6 +86,10 @@ class Verdict:
     value: float | None
     reason: str
     overridden: bool = False
+
+    @classmethod
+    def from_logit(cls, logit: float, when_passed: str, when_failed: str) -> "Verdict":
+        return cls(logit > 0, float(sigmoid(logit)), when_passed if logit > 0 else when_failed)
 
     def set_by_user(self, passed: bool) -> "Verdict":
         reason = f"Set to {'pass' if passed else 'fail'} by the user. Found: {self.reason}"

@@ -63,8 +63,8 @@ class PassRates:
             checks[criterion.name, criterion.title] = bool(result.criteria and result.criteria[criterion.name].passed)
         for (name, title), has_passed in checks.items():
             self.rates.setdefault(name, Rate(title)).add(has_passed)
-        if result.dating.scan_date:
-            self.by_month[result.dating.scan_date[: len("YYYY-MM")]].add(result.usable)
+        if month := result.dating.scan_month:
+            self.by_month[month].add(result.usable)
         bisect.insort(self.worst, result, key=badness)
         del self.worst[_WORST_KEPT:]
 

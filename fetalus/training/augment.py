@@ -1,6 +1,8 @@
 """Changes of look that say nothing about anatomy: gain, shadows, compression, and what scanners draw on top."""
 
 import string
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -9,6 +11,7 @@ from fetalus.arrays import Affine, Array, Gray, Points
 from fetalus.geometry import affine
 from fetalus.phantoms.scanner import Rng, smooth_noise
 
+Member = TypeVar("Member")
 TRAINING_SEEDS_FROM = 1_000_000  # of phantoms; tests, samples and evaluation use smaller ones
 _CHARACTERS = list(string.ascii_uppercase + string.digits * 3 + "   ./cm")
 
@@ -119,3 +122,10 @@ def no_anatomy(size: tuple[int, int], rng: Rng) -> Gray:
         box = (tuple(center), (2 * a, 2 * a * rng.uniform(0.65, 1)), rng.uniform(-40, 40))
         cv2.ellipse(pixels, box, (rng.uniform(100, 255),), int(rng.choice([-1, 2, 5, 9, 14])))
     return pixels
+
+
+def drawn_from(groups: Mapping[str, Sequence[Member]], shares: Mapping[str, float], rng: Rng) -> Member:
+    """A group by its share, and then any of its members."""
+    chances = np.array([shares[name] for name in groups])
+    group = list(groups.values())[rng.choice(len(chances), p=chances / chances.sum())]
+    return group[int(rng.integers(len(group)))]

@@ -68,7 +68,10 @@ class Abdomen(Measurement):
         if finding.refusal and not drawn:
             return Audit(shapes=finding.shapes, refusal=finding.refusal)
         skin, signs = drawn or finding.shapes[self.shape.key], Signs.of(finding)
-        criteria = {name: signs.verdict(name, *why) if signs else NOT_JUDGED for name, why in _LANDMARKS.items()}
+        criteria = {
+            name: Verdict.from_logit(signs.logits[name], *why) if signs else NOT_JUDGED
+            for name, why in _LANDMARKS.items()
+        }
         criteria |= {"round": _roundness(image, skin), "magnification": _MAGNIFICATION.verdict(image, skin.outline(32))}
         criteria = correction.over(criteria)
         plane, obstacle = _plane(details.get("plane"), criteria, correction)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fetalus.arrays import Affine, Array
+from fetalus.arrays import Affine, Array, sigmoid
 from fetalus.geometry import affine
 from fetalus.geometry.contour import regions_by_area, zero_crossings
 from fetalus.geometry.ellipse import Ellipse, fit_ellipse
@@ -38,6 +38,11 @@ class Layout:
 def close_crop(guess: Ellipse) -> Affine:
     """Crop to image."""
     return np.asarray(guess.matrix @ CLOSE_CROP_TO_CIRCLE)
+
+
+def inside(ellipse: Ellipse, points: Array) -> Array:
+    """What the map should say at these points of a crop, from 0 to 1."""
+    return sigmoid(-ellipse.signed_distance(points) / EDGE_SOFTNESS_PX)
 
 
 def outlined_ellipses(logits: Array, crop_to_image: Affine, threshold: float = 0.0) -> list[Ellipse]:

@@ -8,11 +8,12 @@ import numpy as np
 
 from fetalus.arrays import Affine, Array, Points, Record, sigmoid
 from fetalus.geometry import affine
+from fetalus.geometry.contour import sampled
 from fetalus.geometry.ellipse import Ellipse
 from fetalus.measurements.ellipses.crops import MAPS_TO_CROP, Layout
 from fetalus.measurements.ellipses.detect import Look
 from fetalus.measurements.findings import Finding
-from fetalus.measurements.parts import Evidence, Verdict
+from fetalus.measurements.parts import Evidence
 
 ARCS = 64
 _WALL_RADIUS = 0.96  # of the outline's. Beyond bone or skin, black may be mere fluid.
@@ -35,10 +36,6 @@ class Signs:
     @classmethod
     def of(cls, finding: Finding) -> "Signs | None":
         return cls(**finding.details["signs"]) if finding.details.get("signs") else None
-
-    def verdict(self, name: str, when_passed: str, when_failed: str) -> Verdict:
-        logit = self.logits[name]
-        return Verdict(logit > 0, float(sigmoid(logit)), when_passed if logit > 0 else when_failed)
 
     def landmark(self, name: str, is_shown: bool, ellipse: Ellipse) -> Evidence:
         (x, y), radius_px = self.points_px[name], _LANDMARK_RADIUS * ellipse.b
@@ -86,8 +83,7 @@ def margins(logits: dict[str, float], rules: dict[str, dict[str, float]]) -> dic
 
 
 def _hidden_logits(look: Look, points: Points) -> Array:
-    places = affine.apply(np.linalg.inv(look.crop_to_image @ MAPS_TO_CROP), points).astype(np.float32)
-    return cv2.remap(look.maps[0], places[None], None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)[0]
+    return sampled(look.maps[0], affine.apply(np.linalg.inv(look.crop_to_image @ MAPS_TO_CROP), points))
 
 
 def _peak(look: Look, index: int) -> tuple[float, Points]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from fetalus.arrays import Affine, Array, Network, Points, sigmoid
 from fetalus.geometry import affine
+from fetalus.geometry.contour import sampled
 from fetalus.images.crops import Pyramid
 from fetalus.measurements.ellipses.crops import MAP_TO_CROP, outlined_ellipses
 from fetalus.measurements.femur.crops import (
@@ -55,7 +56,8 @@ def candidates(
         return
     shaft, to_map = maps[MAPS.index("shaft")], np.linalg.inv(crop_to_image @ MAP_TO_CROP)
     guesses = [left_first(bone.outline(2)) for bone in outlined_ellipses(shaft, crop_to_image, _CANDIDATE_LOGIT)]
-    scores = [float(sigmoid(_sampled(shaft, to_map, np.linspace(ends[0], ends[1], 9))).mean()) for ends in guesses]
+    along = (affine.apply(to_map, np.linspace(ends[0], ends[1], 9)) for ends in guesses)
+    scores = [float(sigmoid(sampled(shaft, points)).mean()) for points in along]
     ranked = sorted(zip(scores, guesses, strict=True), key=lambda pair: -pair[0])[:_MOST_CANDIDATES]
     # Of two thighs, sonographers measure the nearer.
     ranked.sort(key=lambda pair: pair[1][:, 1].mean() if pair[0] > _RIVAL_FROM * max(scores) else math.inf)
@@ -93,15 +95,10 @@ def _look(network: Network, pyramid: Pyramid, guess: Points, is_mirrored: bool) 
     variance_px2 = (chances * (points[:, 0] - in_crop[:, :1]) ** 2).sum()
     ends_px = affine.apply(crop_to_image, in_crop[::-1] if is_mirrored else in_crop)
     to_map = np.linalg.inv(crop_to_image @ MAP_TO_CROP) @ bone_to_image(ends_px)
-    around = (np.outer(side * _AROUND_AN_END, (1, 0)) for side in (-1, 1))
-    hidden = sigmoid(np.array([_sampled(maps[MAPS.index("hidden")], to_map, places).max() for places in around]))
+    around = (affine.apply(to_map, np.outer(side * _AROUND_AN_END, (1, 0))) for side in (-1, 1))
+    hidden = sigmoid(np.array([sampled(maps[MAPS.index("hidden")], places).max() for places in around]))
     spread = math.sqrt(variance_px2) / (2 * HALF_LENGTH_PX)
     return Candidate(ends_px, float(view_logit), float(clear_logit), hidden, spread)
-
-
-def _sampled(logits: Array, to_map: Affine, points: Points) -> Array:
-    places = affine.apply(to_map, points).astype(np.float32)
-    return np.asarray(cv2.remap(logits, places[None], None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)[0])
 
 
 def dimmest_share(pyramid: Pyramid, ends_px: Points) -> float:

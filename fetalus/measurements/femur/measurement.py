@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fetalus.arrays import Points, sigmoid
+from fetalus.arrays import Points
 from fetalus.geometry.ellipse import Ellipse
 from fetalus.geometry.lines import tilt_deg
 from fetalus.growth.charts import DicomCode
@@ -24,6 +24,7 @@ BY_HAND = Tolerance(0.0, 0.06)
 _MAGNIFICATION = Magnification("femur", 0.3)
 _LEVEL_WITHIN_DEG, _STEEPEST_DEG = 30, 55
 _END_RING = 0.07  # of the length
+_ENDS = ("Both ends are clear.", "An end is blurred; turn the probe until both are blunt and sharp.")
 _TOO_STEEP = (
     "The femur runs along the beam, which shortens it, so there is no centile or weight. "
     "Move the probe until it lies across the screen."
@@ -64,7 +65,7 @@ class Femur(Measurement):
             return Audit(shapes=finding.shapes, refusal=finding.refusal)
         ends = drawn or finding.shapes[self.shape.key]
         criteria = {
-            "ends_clear": _ends_clear(details["clear_logit"]) if details else NOT_JUDGED,
+            "ends_clear": Verdict.from_logit(details["clear_logit"], *_ENDS) if details else NOT_JUDGED,
             "horizontal": _horizontal(image, np.array(ends)),
             "magnification": _MAGNIFICATION.verdict(image, np.array(ends)),
         }
@@ -87,11 +88,6 @@ class Femur(Measurement):
             return Evidence((np.array([corner, *ends]),), f"{_horizontal(image, ends).value:.0f} degrees")
         radius_px = _END_RING * math.dist(*ends)
         return Evidence(tuple(closed(Ellipse(x, y, radius_px, radius_px, 0)) for x, y in ends), "ends")
-
-
-def _ends_clear(logit: float) -> Verdict:
-    unclear = "An end is blurred; turn the probe until both are blunt and sharp."
-    return Verdict(logit > 0, float(sigmoid(logit)), "Both ends are clear." if logit > 0 else unclear)
 
 
 def _horizontal(image: Image, ends: Points) -> Verdict:

@@ -43,7 +43,7 @@ _THALAMI = Ellipse(0, 0, 0.36, 0.34, 0)  # where they lie in a skull that is the
 def judge(image: Image, skull: Ellipse, signs: Signs | None) -> dict[str, Verdict]:
     verdicts = dict.fromkeys((criterion.name for criterion in CRITERIA), NOT_JUDGED)
     if signs:
-        verdicts |= {name: signs.verdict(name, *reasons) for name, reasons in _REASONS.items()}
+        verdicts |= {name: Verdict.from_logit(signs.logits[name], *reasons) for name, reasons in _REASONS.items()}
         verdicts["whole_skull"] = _whole_skull(1 - signs.hidden_share)
     return verdicts | {"magnification": _MAGNIFICATION.verdict(image, skull.outline(32))}
 

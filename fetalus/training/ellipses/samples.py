@@ -15,11 +15,11 @@ from fetalus.measurements.ellipses.crops import (
     CIRCLE_TO_CLOSE_CROP,
     CLOSE_CROP_TO_CIRCLE,
     CROP_SIZE,
-    EDGE_SOFTNESS_PX,
     MAP_STRIDE,
     MAP_TO_CROP,
     MAPS_STRIDE,
     Layout,
+    inside,
 )
 from fetalus.measurements.ellipses.detect import first_candidate, look_closely
 from fetalus.phantoms.scanner import Rng
@@ -65,9 +65,7 @@ class EllipseSamples:
                 picture.proposal = seen.ellipse_px
 
     def draw(self, rng: Rng) -> dict[str, Array]:
-        shares, layout = np.array([self.shares[name] for name in self.groups]), self.layout
-        group = list(self.groups.values())[rng.choice(len(shares), p=shares / shares.sum())]
-        picture = group[rng.integers(len(group))]
+        picture, layout = augment.drawn_from(self.groups, self.shares, rng), self.layout
         is_view = picture.view != "other"
         is_close = rng.random() < _CLOSE_SHARE and (picture.outline is not None or not is_view)
         is_spoiled = picture.is_whole and rng.random() < _SPOILED_SHARE
@@ -123,7 +121,7 @@ def _sample(layout: Layout, pixels: Gray, ellipses: list[Ellipse], map_weight: f
     """One that teaches only where the ellipses are."""
     target = np.zeros(_MAP_POINTS.shape[:2])
     for ellipse in ellipses:
-        target = np.maximum(target, 0.5 - 0.5 * np.tanh(ellipse.signed_distance(_MAP_POINTS) / (2 * EDGE_SOFTNESS_PX)))
+        target = np.maximum(target, inside(ellipse, _MAP_POINTS))
     return {
         "image": pixels[None],
         "map": target[None],

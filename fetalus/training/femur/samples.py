@@ -12,7 +12,7 @@ from fetalus.geometry import affine
 from fetalus.geometry.contour import pixel_grid
 from fetalus.geometry.ellipse import Ellipse
 from fetalus.images.crops import Pyramid, warp_labels
-from fetalus.measurements.ellipses.crops import EDGE_SOFTNESS_PX
+from fetalus.measurements.ellipses.crops import inside
 from fetalus.measurements.femur.crops import (
     CLOSE_CROP_TO_BONE,
     CROP_SIZE,
@@ -61,9 +61,7 @@ class FemurSamples:
         self._others = [p.pyramid for group in self.groups.values() for p in group if p.ends_px is None]
 
     def draw(self, rng: Rng) -> dict[str, Array]:
-        shares = np.array([self.shares[name] for name in self.groups])
-        group = list(self.groups.values())[rng.choice(len(shares), p=shares / shares.sum())]
-        picture = group[rng.integers(len(group))]
+        picture = augment.drawn_from(self.groups, self.shares, rng)
         is_femur = picture.ends_px is not None
         is_close, is_spoiled = rng.random() < _CLOSE_SHARES[is_femur], rng.random() < _SPOILED_SHARE
         line = _decoy(picture, rng) if picture.ends_px is None else picture.ends_px
@@ -92,12 +90,11 @@ class FemurSamples:
 
         is_seen = 1 - is_hidden(light(line)) if light else np.ones(2)
         order = np.argsort(ends[:, 0])
-        inside = 0.5 - 0.5 * np.tanh(shaft.signed_distance(MAP_POINTS) / (2 * EDGE_SOFTNESS_PX))
         is_clear = bool(picture.are_ends_clear) and is_seen.min() > 0.5
         judges_ends = is_femur and is_close and picture.are_ends_clear is not None
         return {
             "image": pixels[None],
-            "shaft": inside[None] * is_femur,
+            "shaft": inside(shaft, MAP_POINTS)[None] * is_femur,
             "shaft_weight": np.array(0.2 * is_femur if is_close else 1.0),
             "hidden": cv2.resize(is_hidden(lit), MAP_SIZE, interpolation=cv2.INTER_AREA),
             "hidden_weights": np.full(MAP_SIZE[::-1], is_close and is_femur and not is_moved) * _near(ends),
